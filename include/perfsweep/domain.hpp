@@ -1,0 +1,24 @@
+#pragma once
+
+#include "perfsweep/settings.hpp"
+
+namespace perfsweep {
+
+/// The set that θ is kept in, and how a step returns to it.
+struct Domain {
+  enum class Geometry {
+    unconstrained,
+    ball,     ///< Euclidean projection on ‖θ‖ ≤ radius
+    simplex,  ///< Euclidean projection on θ ≥ 0, Σθ = 1
+    entropy,  ///< mirror descent on the simplex: θᵢ ∝ θᵢ exp(−γ gradientᵢ)
+  };
+
+  Geometry geometry = Geometry::unconstrained;
+  /// The largest ‖θ‖ in the set: 1 for the simplex.
+  double radius = infinity;
+
+  bool constrained() const { return geometry != Geometry::unconstrained; }
+  bool on_simplex() const { return geometry == Geometry::simplex || geometry == Geometry::entropy; }
+};
+
+}  // namespace perfsweep

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "data/table.hpp"
+#include "perfsweep/rows.hpp"
+#include "perfsweep/settings.hpp"
+
+namespace perfsweep {
+
+struct DataSet {
+  Rows train;
+  Rows test;
+  /// The synthetic population. Empty where `sampling` is "shared", and for a file, whose
+  /// population is its training rows.
+  Rows population;
+  /// For each feature, 1 if the key `features` lets it move and 0 if not.
+  std::vector<double> moving;
+  /// One line for the user: rows, features and class balance.
+  std::string summary;
+};
+
+/// The keys of `[data]` with a `file`, and without one.
+std::vector<Key> file_data_keys();
+std::vector<Key> synthetic_data_keys();
+
+/// Splits and standardises the table, or draws synthetic data where it is null.
+/// Throws BadSetting where a key does not fit the data.
+DataSet make_data_set(const Settings& settings, const Table* table);
+
+/// The share of rows in the larger class.
+double majority_rate(const Rows& rows);
+
+}  // namespace perfsweep

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "perfsweep/settings.hpp"
+
+namespace perfsweep {
+
+/// A key that was put in `[grid]`, with its sorted values.
+struct Axis {
+  std::string name;
+  std::vector<Value> values;
+  bool operator==(const Axis&) const = default;
+};
+
+/// A run's position on each axis. A variant is one combination of the extra axes' values.
+struct Place {
+  std::size_t variant, epsilon, K, T, seed;
+};
+
+/// The axes of a sweep. Runs are numbered in row-major order over (extra…, epsilon, K, T, seed).
+struct Grid {
+  /// Sorted by name.
+  std::vector<Axis> extra;
+  std::vector<double> epsilon;
+  std::vector<std::int64_t> K, T, seeds;
+
+  std::size_t variants() const {
+    std::size_t count = 1;
+    for (const Axis& axis : extra) count *= axis.values.size();
+    return count;
+  }
+  std::size_t runs() const {
+    return variants() * epsilon.size() * K.size() * T.size() * seeds.size();
+  }
+  std::size_t run_at(const Place& at) const {
+    return (((at.variant * epsilon.size() + at.epsilon) * K.size() + at.K) * T.size() + at.T) *
+               seeds.size() +
+           at.seed;
+  }
+  Place place_of(std::size_t run) const {
+    const auto take = [&run](std::size_t size) {
+      const std::size_t position = run % size;
+      run /= size;
+      return position;
+    };
+    Place at{};
+    at.seed = take(seeds.size());
+    at.T = take(T.size());
+    at.K = take(K.size());
+    at.epsilon = take(epsilon.size());
+    at.variant = run;
+    return at;
+  }
+  /// The extra axes' values in a variant.
+  Settings::Map values_of(std::size_t variant) const {
+    Settings::Map values;
+    for (auto axis = extra.rbegin(); axis != extra.rend(); ++axis) {
+      values.emplace(axis->name, axis->values[variant % axis->values.size()]);
+      variant /= axis->values.size();
+    }
+    return values;
+  }
+  bool operator==(const Grid&) const = default;
+};
+
+/// Everything that decides a sweep's numbers: the resolved spec, as a result file holds it.
+struct Experiment {
+  /// Every key that is not an axis, defaults included.
+  Settings fixed;
+  Grid grid;
+  /// Hashes of the data file's table and of the plug-in; empty where there is none.
+  std::string data_hash;
+  std::string plugin_hash;
+
+  Settings settings(std::size_t variant) const {
+    Settings::Map values = grid.values_of(variant);
+    values.insert(fixed.all().begin(), fixed.all().end());
+    return Settings(std::move(values));
+  }
+};
+
+}  // namespace perfsweep

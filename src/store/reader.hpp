@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "spec/experiment.hpp"
+#include "store/record.hpp"
+
+namespace perfsweep {
+
+/// Reads a result file, also while a sweep writes it. It takes no lock.
+class ResultReader {
+ public:
+  /// Throws BadInput for a file that is missing, damaged, foreign or of a later format.
+  explicit ResultReader(const std::filesystem::path& path);
+  ~ResultReader();
+
+  const Experiment& experiment() const;
+  const Layout& layout() const;
+  /// Each run's status when the file was opened. Only a finished run's values mean anything.
+  const std::vector<Status>& status() const;
+
+  /// One number for each run: a scalar, or a trace's last checkpoint.
+  std::vector<double> final_values(const Variable& variable) const;
+  /// The whole variable for `count` runs from `first`, one run after another.
+  std::vector<double> values(const Variable& variable, std::size_t first, std::size_t count) const;
+  /// The deployment at each checkpoint of the runs at a place.
+  std::vector<std::int64_t> checkpoint_times(const Place& at) const;
+
+  /// Each run's Target, or −1.
+  std::vector<std::int8_t> kernels() const;
+  /// Each run's position in `failure_messages`, or −1.
+  std::vector<std::int8_t> failures() const;
+  std::vector<std::string> failure_messages() const;
+  /// A JSON object for each launch, oldest first.
+  std::vector<std::string> launches() const;
+
+ private:
+  struct Contents;
+  std::unique_ptr<Contents> contents_;
+};
+
+}  // namespace perfsweep

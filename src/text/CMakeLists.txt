@@ -1,0 +1,1 @@
+perfsweep_library(text SOURCES expression.cpp names.cpp LINK PkgConfig::muparser)
