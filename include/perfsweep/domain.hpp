@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "perfsweep/settings.hpp"
 
 namespace perfsweep {
@@ -19,6 +21,8 @@ struct Domain {
 
   bool constrained() const { return geometry != Geometry::unconstrained; }
   bool on_simplex() const { return geometry == Geometry::simplex || geometry == Geometry::entropy; }
+  /// Moves θ to the nearest point of the set. A θ that is not finite is left as it is.
+  void project(std::span<double> theta) const;
 };
 
 }  // namespace perfsweep

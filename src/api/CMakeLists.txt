@@ -1,5 +1,5 @@
 # The code behind include/perfsweep. A plug-in links it too, so it needs nothing but Eigen at link time.
-add_library(perfsweep_api STATIC random.cpp rows.cpp settings.cpp)
+add_library(perfsweep_api STATIC domain.cpp random.cpp rows.cpp settings.cpp)
 add_library(perfsweep::perfsweep ALIAS perfsweep_api)
 configure_file(version.hpp.in ${PROJECT_BINARY_DIR}/include/perfsweep/version.hpp)
 set_target_properties(perfsweep_api PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME perfsweep)

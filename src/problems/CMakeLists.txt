@@ -1,0 +1,3 @@
+perfsweep_library(problems
+  SOURCES experts.cpp gaussian.cpp linear.cpp minimise.cpp network.cpp registry.cpp ring.cpp
+  LINK perfsweep_text ${CMAKE_DL_LIBS})

@@ -1,6 +1,7 @@
 #include "text/names.hpp"
 
 #include <fmt/format.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <cctype>
@@ -41,6 +42,10 @@ std::string suggest(std::string_view unknown, const std::vector<std::string>& va
   const auto last = valid.begin() + std::min(valid.size(), most_listed);
   return fmt::format("did you mean \"{}\"? (valid: {}{})", *nearest,
                      fmt::join(valid.begin(), last, ", "), last == valid.end() ? "" : ", …");
+}
+
+bool same_name(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
 }
 
 }  // namespace perfsweep

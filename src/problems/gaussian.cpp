@@ -1,0 +1,77 @@
+#include <cmath>
+
+#include "problems/registry.hpp"
+#include "problems/vectors.hpp"
+
+namespace perfsweep {
+namespace {
+
+/// ℓ = ½(θ − z)², with z ~ N(μ + εθ′, σ²).
+class Gaussian : public Problem {
+ public:
+  static std::vector<Key> keys() {
+    return {Key::number("mu", 1, "the mean of z at θ = 0"),
+            Key::number("sigma", 1, "the standard deviation of z").at_least(0)};
+  }
+
+  explicit Gaussian(const Context& context)
+      : mu_(context.settings.number("mu")), sigma_(context.settings.number("sigma")) {}
+
+  Eigen::Index parameters() const override { return 1; }
+
+  Vector sample(const Deployment& deployed, Random& random) const override {
+    return Vector::Constant(1, mean(deployed) + sigma_ * random.normal());
+  }
+
+  double loss(const Vector& theta, const Vector& z) const override {
+    return (theta - z).squaredNorm() / 2;
+  }
+
+  Vector gradient(const Vector& theta, const Vector& z) const override { return theta - z; }
+
+  std::optional<Expectation> expectation(const Vector& theta,
+                                         const Deployment& deployed) const override {
+    const double error = theta[0] - mean(deployed);
+    return Expectation{(error * error + sigma_ * sigma_) / 2, Vector::Constant(1, error)};
+  }
+
+  std::optional<Vector> stable_point(double epsilon) const override {
+    if (epsilon == 1) return {};
+    return Vector::Constant(1, mu_ / (1 - epsilon));
+  }
+
+  std::optional<Optimum> optimum(const Deployment& deployed, const Domain& domain) const override {
+    Vector best = Vector::Constant(1, mean(deployed));
+    domain.project(span_of(best));
+    return Optimum{best, expectation(best, deployed)->risk};
+  }
+
+  std::optional<Constants> constants(const Region& region) const override {
+    const double largest_error = (1 + region.epsilon) * region.radius + std::abs(mu_);
+    const double sigma0 = sigma_ / std::sqrt(region.batch);
+    const double G = std::hypot(largest_error, sigma0);
+    return Constants{.L = 1,
+                     .L_tilde = largest_error,
+                     .sigma0 = sigma0,
+                     .G = G,
+                     .Delta0 = region.initial_risk - sigma_ * sigma_ / 2,
+                     .G_max = G,
+                     .convex = true};
+  }
+
+ private:
+  double mean(const Deployment& deployed) const {
+    return mu_ + deployed.epsilon * deployed.theta[0];
+  }
+
+  double mu_;
+  double sigma_;
+};
+
+}  // namespace
+
+ProblemKind gaussian_problem() {
+  return describe<Gaussian>("gaussian", "estimating a mean that follows the estimate; no bias");
+}
+
+}  // namespace perfsweep
