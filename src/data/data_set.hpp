@@ -29,6 +29,10 @@ std::vector<Key> synthetic_data_keys();
 /// Throws BadSetting where a key does not fit the data.
 DataSet make_data_set(const Settings& settings, const Table* table);
 
+/// The table's fingerprint as these settings see it. Where they pick a column by name, it covers
+/// the names too, since the same numbers under other names would be another experiment.
+std::string fingerprint(const Table& table, const Settings& settings);
+
 /// The share of rows in the larger class.
 double majority_rate(const Rows& rows);
 
