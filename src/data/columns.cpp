@@ -118,7 +118,8 @@ Label choose_label(const Settings& settings, const Table& table) {
                                             : find(*name);
   const Column& label = table.columns[index];
   for (const Column& column : table.columns) {
-    if (&column == &label || std::ranges::all_of(column.words, is_truth)) continue;
+    const bool constant = column.words.size() == 1;
+    if (&column == &label || constant || std::ranges::all_of(column.words, is_truth)) continue;
     throw BadInput(fmt::format(
         "{}: {} is not a number. If this column is the label, set `label` in [data]",
         place(table, table.lines[0], column), in_quotes(class_name(column, column.values[0]))));

@@ -27,7 +27,7 @@ std::vector<double> choose_moving(const Settings& settings, const std::vector<st
 
 std::vector<std::string> column_names(const Table& table);
 
-/// The values in a column of features, where TRUE and FALSE are 1 and 0.
+/// A feature as a number: TRUE is 1, while FALSE and the word of a constant column are 0.
 double feature_value(const Column& column, std::size_t row);
 
 }  // namespace perfsweep

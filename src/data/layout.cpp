@@ -125,13 +125,13 @@ Tally tally(const CsvRecord& row, const std::vector<Holds>& holds) {
 bool is_header(const CsvRecord& row, const std::vector<Holds>& holds, Records body) {
   const std::size_t filled = std::ranges::count_if(row.cells, [](auto& c) { return !c.empty(); });
   if (2 * filled <= holds.size() - std::ranges::count(holds, Holds::nothing)) return false;
-  // A row that has one of the label's words is data, however damaged.
-  for (std::size_t column = 0; column < holds.size(); ++column) {
+  const Tally found = tally(row, holds);
+  // A row with one of the label's words and a single text among its numbers is damaged data.
+  for (std::size_t column = 0; found.texts < 2 && column < holds.size(); ++column) {
     const std::string_view name = cell_at(row, column);
     const auto same = [name](std::string_view cell) { return cell == name; };
-    if (holds[column] == Holds::words && count_in_column(body, column, same) > 1) return false;
+    if (holds[column] == Holds::words && count_in_column(body, column, same) > 0) return false;
   }
-  const Tally found = tally(row, holds);
   if (found.numbers == 0) return found.texts > 0;
   if (found.texts >= 2 && found.texts >= found.numbers) return true;
   if (!found.counts_up || found.numbers < 2) return false;

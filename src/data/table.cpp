@@ -19,6 +19,10 @@ namespace {
 /// Sums of squares of such numbers stay finite.
 constexpr double largest_magnitude = 1e100;
 
+bool has_digit(std::string_view text) {
+  return text.find_first_of("0123456789") != std::string_view::npos;
+}
+
 // Checks the encoding and the number of lines, and returns the number that are not blank.
 std::size_t count_lines(std::string_view text, const std::string& source) {
   std::size_t filled = 0;
@@ -112,17 +116,21 @@ class TableBuilder {
                                here(column), cell.empty() ? "" : " (" + in_quotes(cell) + ")"));
   }
 
+  std::string not_a_number_message(std::string_view cell, std::size_t line,
+                                   const Column& column) const {
+    const bool could_be_header = table_.lines.size() == 1 && !layout_.has_header;
+    return fmt::format(
+        "{}: {} is not a number{}", place(table_, line, column), in_quotes(cell),
+        has_digit(cell)   ? ". Write numbers plainly, as -1234.5: no units or thousands separators"
+        : could_be_header ? ". If this line is the header, give it no names that are numbers"
+                          : "");
+  }
+
   double number(std::string_view cell, const Column& column) {
     const auto found = to_number(cell);
     if (!found) {
       check_present(cell, column);
-      const bool could_be_header = table_.lines.size() == 1 && !layout_.has_header;
-      throw BadInput(fmt::format(
-          "{}: {} is not a number{}", here(column), in_quotes(cell),
-          could_be_header ? ". If this line is the header, give it no names that are numbers"
-          : cell.find_first_of("0123456789") == std::string_view::npos
-              ? ""
-              : ". Write numbers without units or thousands separators"));
+      throw BadInput(not_a_number_message(cell, table_.lines.back(), column));
     }
     if (std::abs(found->value) > largest_magnitude) {
       throw BadInput(fmt::format("{}: {} is beyond the limit of ±{}", here(column), in_quotes(cell),
@@ -150,6 +158,11 @@ class TableBuilder {
     check_present(cell, column);
     if (words.size() == 2) {
       const auto second = std::ranges::find(column.values, 1) - column.values.begin();
+      // Three different texts with digits are numbers in some other dress, rather than classes.
+      for (const std::size_t i : {0, 1}) {
+        if (!has_digit(cell) || !has_digit(words[i]) || to_number(words[i])) continue;
+        throw BadInput(not_a_number_message(words[i], table_.lines[i * second], column));
+      }
       throw BadInput(fmt::format(
           "{}: {} is a third class, after {} (line {}) and {} (line {}). A label needs exactly two "
           "classes, and every other column needs numbers",

@@ -1,0 +1,1 @@
+perfsweep_test(data SOURCES table_test.cpp data_set_test.cpp LINK perfsweep_data)
