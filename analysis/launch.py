@@ -1,0 +1,18 @@
+"""What `perfsweep report` starts.
+
+As a script, it puts the package beside it on the path and leaves the working directory off it.
+Any Python 3 can parse it, so that an unfit one can say so and the next be tried.
+"""
+
+import os
+import sys
+
+UNFIT = 69  # src/cli/report.cpp knows this status.
+
+try:
+    from perfsweep.__main__ import main
+except (ImportError, SyntaxError) as error:
+    if os.environ.get("PERFSWEEP_PYTHON"):
+        print(sys.executable, "cannot load the report:", error, file=sys.stderr)
+    sys.exit(UNFIT)
+sys.exit(main())

@@ -1,0 +1,89 @@
+"""Which figures a sweep's report has, and in what order."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import xarray as xr
+from matplotlib.figure import Figure
+
+from . import figures, words
+from .dataset import axis_values, extra_axes
+from .findings import Json
+
+# Traces that are not simply drawn against deployments, as a plug-in's measures are.
+PLACED = {"sps", "risk", "accuracy", "test_accuracy"}
+OWN_ROWS = {"empirical_risk", "population_risk", "generalisation_gap", "twin_distance"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    section: str
+    name: str
+    caption: str
+    draw: Callable[[], Figure]
+
+
+def metrics(data: xr.Dataset) -> list[str]:
+    """What the report fits. A sweep that records excess risk is about it, so that comes first."""
+    return [name for name in ("excess_risk", "twin_distance", "sps_mean") if name in data]
+
+
+def entries(data: xr.Dataset, verdicts: Json, level: float | None) -> Iterator[Entry]:
+    yield from _rates(data, verdicts)
+    yield from _stability(data)
+    yield from _floors(data, level)
+    yield from _traces(data)
+
+
+def _rates(data: xr.Dataset, verdicts: Json) -> Iterator[Entry]:
+    for metric in metrics(data):
+        title = words.name(metric)
+        if data.sizes["T"] > 1 or metric == metrics(data)[0]:
+            draw = partial(figures.rate, data, metric, verdicts)
+            yield Entry("rates", f"{metric}-T", f"The {title} against T", draw)
+        for axis in extra_axes(data):
+            if sum(not isinstance(value, str) for value in axis_values(data, axis)) > 1:
+                draw = partial(figures.scaling, data, metric, axis, verdicts)
+                yield Entry("rates", f"{metric}-{axis}", f"The {title} against {axis}", draw)
+
+
+def _stability(data: xr.Dataset) -> Iterator[Entry]:
+    if "population_risk" not in data:
+        return
+    caption = "The split of excess risk, and when to stop"
+    yield Entry("stability", "risk-split", caption, partial(figures.risk_split, data))
+    caption = "Population and empirical risk against samples"
+    yield Entry("stability", "passes", caption, partial(figures.passes, data))
+    for variable in ("twin_distance", "generalisation_gap"):
+        if variable in data:
+            yield _trace("stability", data, variable, "t")
+
+
+def _floors(data: xr.Dataset, level: float | None) -> Iterator[Entry]:
+    axes = [axis for axis in ("epsilon", "K") if data.sizes[axis] > 1]
+    for axis in axes:
+        for name, figure in (("floor", figures.floor), ("plateau", figures.plateau)):
+            caption = f"The {name} against {words.name(axis)}"
+            yield Entry("floors", f"{name}-{axis}", caption, partial(figure, data, axis))
+    for axis in axes or (["epsilon"] if level else []):
+        draw = partial(figures.samples_needed, data, level, axis)
+        caption = f"Samples needed against {words.name(axis)}"
+        yield Entry("samples", f"samples-needed-{axis}", caption, draw)
+
+
+def _traces(data: xr.Dataset) -> Iterator[Entry]:
+    for variable in ("sps", "risk", "test_accuracy", "accuracy"):
+        if variable in data:
+            yield from (_trace("traces", data, variable, against) for against in ("t", "samples"))
+    for name, values in data.data_vars.items():
+        if "checkpoint" in values.dims and name not in PLACED | OWN_ROWS:
+            yield _trace("traces", data, str(name), "t")
+
+
+def _trace(section: str, data: xr.Dataset, variable: str, against: str) -> Entry:
+    unit = "deployments" if against == "t" else "samples"
+    caption = f"The {words.name(variable)} against {unit}"
+    return Entry(
+        section, f"{variable}-{unit}", caption, partial(figures.trace, data, variable, against)
+    )

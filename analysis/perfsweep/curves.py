@@ -1,0 +1,81 @@
+"""What a figure shows, apart from how it is laid out."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .dataset import Array, At, Value
+from .findings import Json
+
+
+@dataclass(frozen=True)
+class Role:
+    """What a curve stands for, and so how it is drawn. Its colour says where in the sweep it is."""
+
+    label: str = ""
+    line: str = "-"
+    marker: str = ""
+    hollow: bool = False
+    colour: str | None = None
+    upright: bool = False  # A vertical line at the curve's one x.
+
+
+MEAN = Role()
+MEASURED = Role("measured", line="", marker="o")
+JOINED = Role(marker="o")
+FIT = Role("fit")
+BOUND = Role("bound", line="--")
+DIVERGED = Role("a seed diverges", line="", marker="x")
+
+
+@dataclass(frozen=True)
+class Curve:
+    at: At
+    role: Role
+    x: Array
+    y: Array
+    band: tuple[Array, Array] | None = None
+
+
+def through(at: At, role: Role, points: Iterable[tuple[float, Json | float | None]]) -> Curve:
+    """A curve through (x, y) pairs, where y is a number, an estimate of the JSON, or unknown."""
+    rows = [
+        (x, y["value"], y["low"], y["high"]) if isinstance(y, dict) else (x, y, None, None)
+        for x, y in sorted(points, key=lambda point: point[0])
+    ]
+    x, y, low, high = np.array(rows, dtype=float).reshape(-1, 4).T
+    return Curve(at, role, x, y, (low, high))
+
+
+def along(axis: str, role: Role, points: Iterable[tuple[At, Json | float | None]]) -> list[Curve]:
+    """Joins the points that differ only in `axis`. A word such as "full" has no place on it."""
+    groups: dict[tuple[tuple[str, Value], ...], list[tuple[float, Any]]] = {}
+    for at, y in points:
+        x = at[axis]
+        if not isinstance(x, str):
+            groups.setdefault(tuple(sorted(without(at, axis).items())), []).append((x, y))
+    return [through(dict(at), role, group) for at, group in groups.items()]
+
+
+def without(at: At, *axes: str) -> At:
+    return {axis: value for axis, value in at.items() if axis not in axes}
+
+
+def distinct(places: Iterable[At], axes: Sequence[str]) -> list[tuple[Value, ...]]:
+    """The combinations of values on `axes` that occur, in order, with words after numbers."""
+    found = {tuple(at[axis] for axis in axes) for at in places}
+    return sorted(found, key=lambda values: [(isinstance(x, str), x) for x in values])
+
+
+def tied(places: Sequence[At], axis: str) -> list[str]:
+    """The varying axes that `axis` fixes, as K fixes batch under `where = "K * batch == 16"`."""
+    count = len(distinct(places, [axis]))
+    return [
+        other
+        for other in places[0]
+        if other != axis
+        and len(distinct(places, [other])) > 1
+        and len(distinct(places, [axis, other])) == count
+    ]

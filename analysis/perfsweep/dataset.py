@@ -1,0 +1,120 @@
+"""The result file as an xarray Dataset, and its runs cell by cell."""
+
+import json
+import math
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from .errors import BadInputError
+
+FORMAT = 1
+
+Array = NDArray[np.float64]
+Value = float | str
+At = dict[str, Value]  # A value for each of some axes, spelled as in the program's JSON.
+
+
+class Status(IntEnum):
+    PENDING = 0
+    DONE = 1
+    DIVERGED = 2
+    FAILED = 3
+    NOT_REQUESTED = 4
+
+
+def load(file: str | os.PathLike[str]) -> xr.Dataset:
+    """Opens a result file, also while a sweep writes it. Variables are read when first used.
+
+    The coordinates `t` and `samples` give the deployments and the samples drawn at each checkpoint.
+    """
+    path = Path(file).resolve(strict=True)
+    try:
+        data = xr.open_dataset(path, engine="h5netcdf")
+    except (OSError, ValueError) as error:
+        raise BadInputError(f"{file} is not a readable result file: {error}") from error
+    version = data.attrs.get("perfsweep_format", 0)
+    if not 1 <= version <= FORMAT:
+        data.close()
+        cause = "needs a later perfsweep" if version else "is not a perfsweep result file"
+        raise BadInputError(f"{file} {cause}")
+    # A run's values are written before its status, so they are whole wherever this copy says so.
+    data["status"].load()
+    data.coords["t"] = data["t"].load()
+    data.coords["samples"] = data["t"] * data["K"] * _batch_size(data)
+    data.attrs.update(source=str(path), loaded_at=time.time_ns())
+    return data
+
+
+def _batch_size(data: xr.Dataset) -> xr.DataArray:
+    """A full batch counts as every training row, and as NaN where a problem has no rows."""
+    if "batch" in data.dims:
+        batch = data["batch"]
+    else:
+        fixed = json.loads(data.attrs["spec"])["settings"]["batch"]
+        batch = xr.DataArray(float(fixed) if isinstance(fixed, int | float) else math.inf)
+    finite = batch < math.inf
+    if finite.all() or "training_rows" not in data:
+        return batch.where(finite)
+    return batch.where(finite, data["training_rows"].max(["epsilon", "K", "T", "seed"]))
+
+
+def axis_values(data: xr.Dataset, axis: str) -> list[Value]:
+    infinity = "full" if axis == "batch" else "none"
+    return [infinity if x == math.inf else x for x in np.atleast_1d(data[axis].values).tolist()]
+
+
+def extra_axes(data: xr.Dataset) -> list[str]:
+    return [str(axis) for axis in data["status"].dims if axis not in ("epsilon", "K", "T", "seed")]
+
+
+def contains(data: xr.Dataset, at: At) -> bool:
+    """Whether a finding lies in the part of the sweep that `data.sel` has left."""
+    return all(value in axis_values(data, axis) for axis, value in at.items())
+
+
+@dataclass(frozen=True)
+class Cell:
+    """The finished runs that differ only in their seed."""
+
+    data: xr.Dataset
+    at: At
+    index: dict[str, Any]
+    finished: NDArray[np.bool_]
+
+    def __getitem__(self, name: str) -> Array:
+        """A variable, with a row for each finished seed if it depends on the seed."""
+        variable = self.data.variables[name]
+        values: Array = variable.isel(self.index, missing_dims="ignore").values
+        return values[self.finished] if "seed" in variable.dims else values
+
+
+def longest_cells(data: xr.Dataset) -> Iterator[Cell]:
+    """One cell for each ε, K and extra value that has a finished run.
+
+    The step depends on T, so they share the largest T that all of them have finished. Only where
+    there is none does each take its own largest.
+    """
+    for selected in ("T", "seed"):
+        if selected not in data.dims:
+            data = data.expand_dims(selected)
+    status = data["status"].transpose(..., "T", "seed")
+    finished = np.isin(status.values, (Status.DONE, Status.DIVERGED))
+    has_runs = finished.any(axis=-1)
+    started = has_runs.any(axis=-1)
+    shared = has_runs[started].all(axis=0)
+    axes = [str(axis) for axis in status.dims[:-1]]
+    values = {axis: axis_values(data, axis) for axis in axes}
+    for place in np.argwhere(started):
+        longest = np.flatnonzero(shared if shared.any() else has_runs[tuple(place)])[-1]
+        index = dict(zip(axes, [*place, longest], strict=True))
+        at = {axis: values[axis][position] for axis, position in index.items()}
+        yield Cell(data, at, index, finished[tuple(index.values())])

@@ -1,0 +1,148 @@
+"""Figures of the fits and verdicts: rates, floors, scalings and early stopping."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+from matplotlib.figure import Figure
+
+from . import words
+from .chart import chart
+from .curves import BOUND, FIT, MEASURED, Curve, Role, along, through, without
+from .dataset import At, contains
+from .findings import Json, fit, verify
+
+UNUSED = Role("outside the fit", line="", marker="o", hollow=True)
+TRANSIENT = Role("transient slope", line=":")
+CUSTOM = Role("custom bound", line="-.")
+VIOLATED = Role("bound violated", line="", marker="s", hollow=True, colour="#c00000")
+FLOOR = Role("floor found", line="", marker="o")
+UPPER_LIMIT = Role("none found: upper limit", line="", marker="v", hollow=True)
+COLOUR_BY = ("geometry", "sampling", "epsilon")
+
+
+def rate(data: xr.Dataset, metric: str = "sps_mean", verdicts: Json | None = None) -> Figure:
+    """A metric against T, with its fit and its bound. `verdicts` is a result of `verify`."""
+    curves = []
+    rates = [each for each in fit(data, metric)["rates"] if contains(data, each["at"])]
+    for each in rates:
+        at, window = each["at"], each["window"]
+        for role in (MEASURED, UNUSED):
+            points = [p for p in each["points"] if (p["used"] or not window) == (role is MEASURED)]
+            curves.append(through(at, role, [(p["T"], p["mean"]) for p in points]))
+        if window and each["exponent"] and each["scale"]:
+            x = np.geomspace(window["from"], window["to"], 40)
+            y = each["scale"]["value"] * x ** -each["exponent"]["value"]
+            y += each["floor"]["value"] if each["floor_found"] else 0
+            curves.append(Curve(at, FIT if each["regime"] == "asymptotic" else TRANSIENT, x, y))
+    curves += _bounds(verdicts or verify(data), metric, "T", [each["at"] for each in rates])
+    notes = _notes([point for each in rates for point in each["points"]])
+    return chart(curves, "deployments T", words.name(metric), colour_by=COLOUR_BY, notes=notes)
+
+
+def scaling(data: xr.Dataset, metric: str, against: str, verdicts: Json | None = None) -> Figure:
+    """A metric against K or a numeric extra axis at the largest T, with its power law and bound."""
+    curves = []
+    scalings = _longest_scalings(data, metric, against)
+    for each in scalings:
+        measured = through(each["at"], MEASURED, [(p["value"], p["mean"]) for p in each["points"]])
+        curves.append(measured)
+        if each["exponent"] and each["scale"]:
+            role = FIT if each["adequate"] else Role("poor fit", line=":")
+            curves.append(_power_law(each, role, measured.x[measured.x > 0].tolist()))
+    curves += _bounds(verdicts or verify(data), metric, against, [each["at"] for each in scalings])
+    notes = ["Means over seeds, with 95% intervals."]
+    return chart(curves, words.name(against), words.name(metric), colour_by=COLOUR_BY, notes=notes)
+
+
+def _longest_scalings(data: xr.Dataset, metric: str, axis: str) -> list[Json]:
+    found = [
+        s for s in fit(data, metric)["scalings"] if s["axis"] == axis and contains(data, s["at"])
+    ]
+    found.sort(key=lambda each: float(each["at"]["T"]))
+    return list({tuple(without(each["at"], "T").items()): each for each in found}.values())
+
+
+def floor(data: xr.Dataset, against: str = "epsilon") -> Figure:
+    """The floor of the time average as T → ∞, or its upper limit where none is found."""
+    findings = fit(data)
+    rates = [each for each in findings["rates"] if contains(data, each["at"])]
+    role = FLOOR if against == "epsilon" else Role(FLOOR.label, marker="o")
+    curves = along(against, role, [(r["at"], r["floor"]) for r in rates if r["floor_found"]])
+    curves += along(against, UPPER_LIMIT, [(r["at"], r["floor_upper_limit"]) for r in rates])
+    for each in findings["floors"]:
+        if against == "epsilon" and each["exponent"] and contains(data, each["at"]):
+            curves.append(_power_law(each, FIT, each["epsilon"]))
+    notes = ["Intervals and upper limits are at 95%."]
+    return chart(curves, words.name(against), "floor of the time average", notes=notes)
+
+
+def risk_split(data: xr.Dataset) -> Figure:
+    """Excess risk along the run, its two parts, and the early-stopping times of data and bounds."""
+    parts = {
+        "excess_risk": Role("excess population risk", colour="#222222"),
+        "generalisation_gap": Role("generalisation gap", colour="#d55e00"),
+        "optimisation_error": Role("optimisation error", colour="#0072b2"),
+        "gap_bound": Role("bound on the gap", line="--", colour="#d55e00"),
+        "optimisation_bound": Role("bound on the error", line="--", colour="#0072b2"),
+    }
+    by_data = Role("best stop, by the data", colour="#009e73", upright=True)
+    by_bounds = Role("best stop, by the bounds", line="--", colour="#009e73", upright=True)
+    curves = []
+    for each in fit(data)["stability"]:
+        at, stopping = each["at"], each["stopping"]
+        if not contains(data, at):
+            continue
+        points = [point for point in each["points"] if point["steps"] > 0]
+        for key, role in parts.items():
+            curves.append(through(at, role, [(point["steps"], point[key]) for point in points]))
+        best = (
+            stopping["from_data"]["value"]
+            if stopping["reached"] and stopping["from_data"]
+            else None
+        )
+        for role, steps in ((by_data, best), (by_bounds, stopping["from_bounds"])):
+            if steps:
+                curves.append(through(at, role, [(steps, None)]))
+    notes = ["Means over seeds, with 95% intervals. A part that is not above zero is not drawn."]
+    return chart(curves, "steps", "risk", colour_by=None, notes=notes)
+
+
+def _power_law(finding: Json, role: Role, span: Sequence[float]) -> Curve:
+    x = np.geomspace(min(span), max(span), 20)
+    y = finding["scale"]["value"] * x ** finding["exponent"]["value"]
+    return Curve(finding["at"], role, x, y)
+
+
+def _bounds(verdicts: Json, metric: str, axis: str, places: Sequence[At]) -> list[Curve]:
+    """At each cell the tightest theorem's bound, the custom one, and a mark if one is violated."""
+    tightest: dict[Role, dict[tuple[tuple[str, object], ...], tuple[At, float]]] = {
+        BOUND: {},
+        CUSTOM: {},
+        VIOLATED: {},
+    }
+    for claim in verdicts["claims"]:
+        for cell in claim["cells"]:
+            at = cell["at"]
+            if cell["metric"] != metric or cell["bound"] is None or without(at, axis) not in places:
+                continue
+            key = tuple(sorted(at.items()))
+            points = tightest[CUSTOM if claim["name"] == "custom" else BOUND]
+            if cell["verdict"] != "not-applicable" and (
+                key not in points or cell["bound"] < points[key][1]
+            ):
+                points[key] = (at, cell["bound"])
+            if cell["verdict"] == "violated" and cell["mean"]:
+                tightest[VIOLATED][key] = (at, cell["mean"]["value"])
+    return [
+        curve for role, points in tightest.items() for curve in along(axis, role, points.values())
+    ]
+
+
+def _notes(points: Sequence[Json]) -> list[str]:
+    one_seed = all(point["counts"]["done"] <= 1 for point in points)
+    notes = ["One seed, so no interval." if one_seed else "Means over seeds, with 95% intervals."]
+    for status, effect in (("diverged", ", which have no mean"), ("pending", ""), ("failed", "")):
+        if count := sum(point["counts"][status] > 0 for point in points):
+            notes.append(f"There are {status} runs in {count} of {len(points)} cells{effect}.")
+    return notes

@@ -1,0 +1,87 @@
+"""The limits and ticks of a figure's axes."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from numpy.typing import NDArray
+
+from . import words
+from .curves import Curve
+from .dataset import Array
+
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def _log_label(value: float, _position: int) -> str:
+    if value <= 0 or 0.01 <= value <= 1000:
+        return words.number(value)
+    mantissa, exponent = f"{value:.1e}".split("e")
+    power = "10" + str(int(exponent)).translate(SUPERSCRIPTS)
+    return power if mantissa == "1.0" else f"{float(mantissa):g}·{power}"
+
+
+def _log_ticks(low: float, high: float) -> list[float]:
+    """At most seven round values."""
+    first, last = math.floor(math.log10(low)), math.floor(math.log10(high))
+    for mantissas in ((1,), (1, 3), (1, 2, 5)):
+        ticks = [m * 10.0**e for e in range(first, last + 1) for m in mantissas]
+        ticks = [tick for tick in ticks if low <= tick <= high]
+        if len(ticks) >= 3:
+            return ticks[:: math.ceil(len(ticks) / 7)]
+    return [
+        float(tick) for tick in ticker.MaxNLocator(4).tick_values(low, high) if low <= tick <= high
+    ]
+
+
+def set_log_x(axes: Axes, values: Array) -> None:
+    """Logarithmic, with a place for ε = 0, and ticks at the values themselves if they are few."""
+    positive = values[values > 0]
+    low, high = (positive.min(), positive.max()) if len(positive) else (1.0, 1.0)
+    margin = max((high / low) ** 0.05, 1.1)
+    roomy = len(values) <= 6 and (np.diff(np.log(positive)) > np.log(high / low) / 7).all()
+    ticks = list(positive) if roomy else _log_ticks(low / margin, high * margin)
+    if values.min() > 0:
+        axes.set_xscale("log")
+        axes.set_xlim(low / margin, high * margin)
+    else:
+        axes.set_xscale("symlog", linthresh=low, linscale=max(math.log10(high / low) / 5, 0.2))
+        axes.set_xlim(-low / 4, high * margin)
+        ticks.insert(0, 0.0)
+    axes.xaxis.set_major_locator(ticker.FixedLocator(ticks))
+    axes.xaxis.set_major_formatter(_log_label)
+    axes.xaxis.set_minor_locator(ticker.NullLocator())
+
+
+def y_limits(curves: Sequence[Curve], *, log: bool) -> tuple[float, float, bool]:
+    """Limits that fit the means, and whether they cut off a curve that blows up."""
+    shown = [curve.y[visible(curve.y, log=log)] for curve in curves]
+    sizes = np.sort([np.abs(y).max() for y in shown])
+    typical = sizes[(len(sizes) - 1) // 2]
+    ceiling = min(typical * (1e8 if log else 1e3) or math.inf, 1e250)
+    kept = np.concatenate([y for y in shown if np.abs(y).max() <= ceiling] or shown)
+    low, high = kept.min(), min(kept.max(), 1e250)
+    if log:
+        low = max(low, 1e-250)
+        margin = max(math.exp((math.log(high) - math.log(low)) * 0.06), 1.25)
+        return low / margin, high * margin, sizes[-1] > ceiling
+    margin = (high - low) * 0.08 or abs(high) * 0.1 or 1
+    return low - margin, high + margin, sizes[-1] > ceiling
+
+
+def set_y(axes: Axes, low: float, high: float, *, log: bool) -> None:
+    if log:
+        axes.set_yscale("log")
+        axes.yaxis.set_major_locator(ticker.FixedLocator(_log_ticks(low, high)))
+        axes.yaxis.set_major_formatter(_log_label)
+        axes.yaxis.set_minor_locator(ticker.NullLocator())
+    else:
+        axes.yaxis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_formatter(lambda value, _: words.number(round(value, 14), 6))
+    axes.set_ylim(low, high)
+
+
+def visible(y: Array, *, log: bool) -> NDArray[np.bool_]:
+    return np.isfinite(y) & (y > 0 if log else True)

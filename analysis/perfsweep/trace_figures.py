@@ -1,0 +1,152 @@
+"""Figures of what happens within a run, drawn from the traces at the largest finished T."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+from matplotlib.figure import Figure
+
+from . import words
+from .bands import mean_and_band
+from .chart import chart
+from .curves import DIVERGED, JOINED, MEAN, Curve, Role, along, tied, without
+from .dataset import Array, At, Cell, Status, longest_cells
+from .errors import BadInputError, NothingToDrawError
+from .findings import Json
+
+POSITIVE = ("sps", "distance", "twin_distance")
+MAJORITY = Role("majority rate", line=":", colour="#444444")
+NOT_REACHED = Role("not reached by then", line="", marker="^", hollow=True)
+
+
+def trace(data: xr.Dataset, variable: str = "sps", against: str = "t") -> Figure:
+    """Any trace against deployments (`t`) or `samples`. Accuracy comes with the majority rate."""
+    if against not in ("t", "samples"):
+        raise BadInputError(f"a trace is drawn against 't' or 'samples', not {against!r}")
+    cells = _cells(data, variable)
+    curves = [curve for cell in cells for curve in _mean(cell, variable, against, MEAN)]
+    majority = variable.replace("accuracy", "majority_rate")
+    if variable in ("accuracy", "test_accuracy") and majority in data:
+        for cell in cells:
+            x = cell[against][cell["t"] > 0][[0, -1]]
+            curves.append(Curve(cell.at, MAJORITY, x, np.full(2, cell[majority].mean())))
+    return chart(
+        curves,
+        words.name(against),
+        words.name(variable),
+        log=variable in POSITIVE,
+        colour_by=("K", "batch", "epsilon") if against == "samples" else ("epsilon",),
+        notes=[_seeds_note(cells)],
+    )
+
+
+def passes(data: xr.Dataset) -> Figure:
+    """Population and empirical risk along the run: a single pass against multiple passes."""
+    cells = _cells(data, "population_risk")
+    roles = {"population_risk": Role("population"), "empirical_risk": Role("empirical", line="--")}
+    curves = [
+        curve
+        for cell in cells
+        for variable, role in roles.items()
+        for curve in _mean(cell, variable, "samples", role)
+    ]
+    notes = [_seeds_note(cells)]
+    return chart(curves, "samples drawn", "risk", log=False, colour_by=["sampling"], notes=notes)
+
+
+def plateau(data: xr.Dataset, against: str = "epsilon") -> Figure:
+    """Where g ends up within a run: its mean over the checkpoints with t ≥ T/2."""
+    cells = _cells(data, "sps")
+    points = []
+    for cell in cells:
+        late = cell["t"] >= cell["t"][-1] / 2
+        points.append(
+            (cell.at, _estimate(*mean_and_band(cell["sps"][:, late].mean(axis=1), positive=True)))
+        )
+    curves = along(against, JOINED, _untie(points, against))
+    return chart(curves, words.name(against), "plateau of g", notes=[_seeds_note(cells)])
+
+
+def samples_needed(
+    data: xr.Dataset, level: float | None = None, against: str = "epsilon"
+) -> Figure:
+    """The samples drawn at the first checkpoint where the mean of g is at most `level`.
+
+    The default level is the lowest power of ten that half of the curves reach.
+    """
+    cells = _cells(data, "sps")
+    bands = [mean_and_band(cell["sps"], positive=True) for cell in cells]
+    if level is None:
+        level = _default_level([mean for mean, _, _ in bands])
+    points, missed = [], []
+    for cell, band in zip(cells, bands, strict=True):
+        samples = cell["samples"]
+        mean, low, high = (np.append(samples[y <= level], math.inf)[0] for y in band)
+        has_band = len(cell["sps"]) > 1
+        points.append((cell.at, _estimate(mean, *((low, high) if has_band else (math.nan,) * 2))))
+        missed.append((cell.at, samples[-1] if mean == math.inf else None))
+    curves = along(against, JOINED, _untie(points, against))
+    curves += along(against, NOT_REACHED, _untie(missed, against))
+    notes = ["A bar runs between the checkpoints where the two edges of the 95% band get there."]
+    if at_start := sum(estimate["value"] == 0 for _, estimate in points):
+        notes.append(f"{at_start} of {len(points)} curves start below the level.")
+    label = f"samples to reach g ≤ {words.number(level)}"
+    return chart(curves, words.name(against), label, notes=notes)
+
+
+def _default_level(means: Sequence[Array]) -> float:
+    lowest = sorted(mean[mean > 0].min() for mean in means if (mean > 0).any())
+    if not lowest:
+        raise NothingToDrawError("g is nowhere above zero")
+    # With exact gradients g falls to rounding noise, which nobody aims for.
+    return float(10.0 ** math.ceil(math.log10(max(lowest[len(lowest) // 2], 1e-12))))
+
+
+def _cells(data: xr.Dataset, variable: str) -> list[Cell]:
+    traces = [str(name) for name in data.data_vars if "checkpoint" in data[name].dims]
+    if variable not in traces:
+        raise BadInputError(f"there is no trace {variable!r}; there are {', '.join(traces)}")
+    cells = list(longest_cells(data))
+    if not cells:
+        raise NothingToDrawError("no run has finished")
+    return cells
+
+
+def _mean(cell: Cell, variable: str, against: str, role: Role) -> list[Curve]:
+    """The mean from the first deployment on, and a mark where a diverged seed ends it."""
+    later = cell["t"] > 0
+    x = cell[against][later]
+    mean, low, high = mean_and_band(cell[variable][:, later], positive=variable in POSITIVE)
+    curves = [Curve(cell.at, role, x, mean, (low, high))]
+    if not np.isfinite(mean[-1]):
+        last = np.flatnonzero(np.isfinite(mean))[-1:]
+        curves.append(Curve(cell.at, DIVERGED, x[last], mean[last]))
+    return curves
+
+
+def _estimate(value: Array | float, low: Array | float, high: Array | float) -> Json:
+    return {"value": float(value), "low": float(low), "high": float(high)}
+
+
+def _untie(
+    points: Sequence[tuple[At, Json | float | None]], axis: str
+) -> list[tuple[At, Json | float | None]]:
+    """Drops the axes that move with `axis`, which would leave each point a curve of its own."""
+    followers = tied([at for at, _ in points], axis)
+    return [(without(at, *followers), y) for at, y in points]
+
+
+def _seeds_note(cells: Sequence[Cell]) -> str:
+    counts = [int(cell.finished.sum()) for cell in cells]
+    fewest, most, planned = min(counts), max(counts), len(cells[0].finished)
+    if most == 1:
+        note = "One seed, so no interval."
+    else:
+        seeds = most if fewest == most else f"{fewest} to {most}"
+        note = f"Mean of {seeds} seeds, with 95% intervals."
+    if fewest < planned:
+        note += f" Not all {planned} seeds have finished."
+    if diverged := sum(bool((cell["status"] == Status.DIVERGED).any()) for cell in cells):
+        note += f" Seeds diverged in {diverged} of {len(cells)} cells, which ends their mean."
+    return note

@@ -1,0 +1,65 @@
+"""Names and numbers as the figures and the page spell them."""
+
+import math
+from typing import Any
+
+from .dataset import At, Value
+
+NAMES = {
+    "epsilon": "ε",
+    "t": "deployments t",
+    "samples": "samples drawn",
+    "sps": "SPS measure g",
+    "sps_mean": "time average of g",
+    "risk": "performative risk V",
+    "accuracy": "training accuracy",
+    "test_accuracy": "test accuracy",
+    "distance": "squared distance to the stable point",
+    "excess_risk": "excess risk",
+    "empirical_risk": "empirical risk",
+    "population_risk": "population risk",
+    "generalisation_gap": "generalisation gap",
+    "twin_distance": "twins' distance",
+}
+
+
+def name(key: str) -> str:
+    return NAMES.get(key, key)
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """0.25, 1500 or 2.5e-7."""
+    if value is None:
+        return "–"
+    rounded = float(f"{value:.{digits}g}")
+    if rounded == 0 or 1e-3 <= abs(rounded) < 1e5 or not math.isfinite(rounded):
+        return f"{rounded:.12g}"
+    mantissa, exponent = f"{rounded:.{digits - 1}e}".split("e")
+    return f"{float(mantissa):.12g}e{int(exponent)}"
+
+
+def setting(value: Value | list[Value] | None) -> str:
+    if value is None:
+        return "∞"
+    if isinstance(value, list):
+        return f"[{', '.join(map(setting, value))}]"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str):
+        return value
+    if value != int(value) or abs(value) > 1e15:
+        return number(value, 5)
+    return min(str(int(value)), number(value, 16), key=len)
+
+
+def place(at: At) -> str:
+    """ε = 0.1, K = 5."""
+    order = {"epsilon": 0, "K": 1, "T": 3}
+    axes = sorted(at, key=lambda axis: order.get(axis, 2))
+    return ", ".join(f"{name(axis)} = {setting(at[axis])}" for axis in axes)
+
+
+def interval(estimate: dict[str, Any] | None) -> str:
+    if not estimate or estimate["low"] is None:
+        return ""
+    return f"[{number(estimate['low'])}, {number(estimate['high'])}]"
