@@ -37,7 +37,8 @@ find_package(tomlplusplus REQUIRED)
 pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(muparser REQUIRED IMPORTED_TARGET muparser)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+include(src/package/small_libraries.cmake)
 
 # perfsweep_library(NAME SOURCES ... LINK ...) makes the target perfsweep_NAME.
 function(perfsweep_library name)

@@ -1,0 +1,41 @@
+# Everything that builds, tests and reports, without root: see docs/install.md.
+name: perfsweep
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake >=3.22
+  - ninja
+  - pkg-config
+  - openmpi
+  - libboost-devel
+  - libboost-mpi
+  - hdf5
+  - eigen
+  - cli11
+  - fmt
+  - libhwy
+  - libutf8proc
+  - muparser
+  - nlohmann_json
+  - tomlplusplus
+  - xxhash
+  # Tests and benchmarks
+  - benchmark
+  - gmock
+  - gtest
+  - rapidcheck
+  - pytest
+  # The report and the Python package
+  - python >=3.11
+  - pip
+  - setuptools
+  - h5netcdf
+  - h5py
+  - jinja2
+  - matplotlib-base
+  - netcdf4
+  - scipy
+  - xarray
