@@ -1,0 +1,18 @@
+#pragma once
+
+// Include this before any Highway header: it limits the compiled targets to those of target.hpp.
+#define HWY_COMPILE_ALL_ATTAINABLE
+#define HWY_DISABLED_TARGETS \
+  (~(HWY_SCALAR | HWY_EMU128 | HWY_SSE4 | HWY_AVX2 | HWY_AVX3 | HWY_NEON))
+
+#include <array>
+#include <cstddef>
+
+#include "kernels/target.hpp"
+
+/// The version of a per-target function for `target`; null if that target is not compiled.
+#define PERFSWEEP_FOR_TARGET(target, function)                                          \
+  (std::array<decltype(HWY_CHOOSE_FALLBACK(function)), perfsweep::target_names.size()>{ \
+      nullptr, HWY_CHOOSE_FALLBACK(function), HWY_CHOOSE_SSE4(function),                \
+      HWY_CHOOSE_AVX2(function), HWY_CHOOSE_AVX3(function), HWY_CHOOSE_NEON(function)}  \
+       .at(static_cast<std::size_t>(target)))

@@ -1,0 +1,70 @@
+#include "kernels/dispatch.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/linear.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/denormals.hpp"
+#include "kernels/linear_narrow-inl.hpp"
+#include "kernels/linear_sums-inl.hpp"
+#include "kernels/linear_wide-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace perfsweep::HWY_NAMESPACE {
+
+/// The settings alone choose the path, and with it the order of every sum.
+class LinearKernel final : public ChunkedKernel {
+ public:
+  explicit LinearKernel(const LinearShape& shape)
+      : ChunkedKernel(shape, layout_of(shape), 1024), shape_(shape) {}
+
+  std::size_t width() const override { return narrow() && shape_.batch == 1 ? 8 * N : 4 * N; }
+
+  void advance(const Rows& rows, std::int64_t K, const Segment& segment,
+               std::span<const Lane> lanes, int threads) const override {
+    const FlushDenormals flush;
+    if (narrow()) return NarrowBundle(shape_, rows, lanes).advance(K, segment);
+    if (shape_.batch != 1) return ChunkedKernel::advance(rows, K, segment, lanes, threads);
+    for (std::size_t first = 0; first < lanes.size(); first += N) {
+      WideBundle(shape_, layout(), rows, lanes.subspan(first, std::min(N, lanes.size() - first)))
+          .advance(K, segment);
+    }
+  }
+
+ private:
+  static Layout layout_of(const LinearShape& shape) {
+    Layout layout;
+    layout.append(shape.features(), padded(shape.features()));
+    if (shape.intercept) layout.append(1, N);
+    return layout;
+  }
+
+  /// Beyond these sizes, a run alone in its vector would be slower than scalar code.
+  bool narrow() const {
+    return !shape_.domain.constrained() && shape_.features() <= 16 && shape_.batch >= 1 &&
+           shape_.batch <= 8;
+  }
+
+  std::unique_ptr<RowSums> make_sums(const Rows& rows, std::size_t /*count*/) const override {
+    return std::make_unique<LinearSums>(shape_, rows);
+  }
+
+  void step(PackedLane& lane, double* pull, std::size_t count, double gamma) const override {
+    descend(shape_, layout(), lane, pull, count, gamma);
+  }
+
+  LinearShape shape_;
+};
+
+std::unique_ptr<Kernel> make_linear(const LinearShape& shape) {
+  return std::make_unique<LinearKernel>(shape);
+}
+
+}  // namespace perfsweep::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+std::unique_ptr<perfsweep::Kernel> perfsweep::make_linear_kernel(const LinearShape& shape) {
+  return PERFSWEEP_FOR_TARGET(shape.target, make_linear)(shape);
+}
+#endif

@@ -1,0 +1,129 @@
+#include "kernels/dispatch.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/network.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/chunked_kernel.hpp"
+#include "kernels/denormals.hpp"
+#include "kernels/domain-inl.hpp"
+#include "kernels/network_block-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace perfsweep::HWY_NAMESPACE {
+
+/// The rows that go through the layers together: a layer's input then stays in the first cache.
+constexpr std::size_t block_rows = 32;
+
+class NetworkSums final : public RowSums {
+ public:
+  NetworkSums(const NetworkShape& shape, const Rows& rows, std::size_t count)
+      : shape_(shape),
+        rows_(rows),
+        block_(shape, rows, std::min(count, block_rows)),
+        sorted_(count) {}
+
+  Totals sum(const Query& query, std::span<const std::uint32_t> chosen, double* pull) override {
+    if (shape_.only_positive_move) chosen = movers_first(chosen);
+    Tally tally;
+    for (std::size_t first = 0; first < chosen.size(); first += block_rows) {
+      const std::size_t count = std::min(block_rows, chosen.size() - first);
+      block_.respond(chosen.subspan(first, count), query.deployed, query.epsilon);
+      block_.forward(query.theta, 0, count);
+      if (query.wants_totals) block_.add_to(tally);
+      if (query.wants_pull) block_.pull(query.theta, 1, first > 0, 1, pull);
+    }
+    return tally.totals();
+  }
+
+ private:
+  /// A block in which no row moves skips half of the work.
+  std::span<const std::uint32_t> movers_first(std::span<const std::uint32_t> chosen) {
+    std::size_t front = 0;
+    std::size_t back = chosen.size();
+    for (const std::uint32_t row : chosen)
+      sorted_[shape_.moves(rows_.y(row)) ? front++ : --back] = row;
+    return {sorted_.data(), chosen.size()};
+  }
+
+  const NetworkShape& shape_;
+  const Rows& rows_;
+  NetworkBlock block_;
+  std::vector<std::uint32_t> sorted_;
+};
+
+class NetworkKernel final : public ChunkedKernel {
+ public:
+  explicit NetworkKernel(const NetworkShape& shape)
+      : ChunkedKernel(shape, layout_of(shape), 4 * block_rows), shape_(shape) {}
+
+  /// One run fills the vectors by itself.
+  std::size_t width() const override { return 1; }
+
+  void advance(const Rows& rows, std::int64_t K, const Segment& segment,
+               std::span<const Lane> lanes, int threads) const override {
+    if (shape_.domain.constrained() || shape_.batch == 0 || shape_.batch > block_rows) {
+      return ChunkedKernel::advance(rows, K, segment, lanes, threads);
+    }
+    const FlushDenormals flush;
+    for (const Lane& lane : lanes) advance_in_place(rows, K, segment, lane);
+  }
+
+ private:
+  static Layout layout_of(const NetworkShape& shape) {
+    Layout layout;
+    for (std::size_t l = 0; l + 1 < shape.widths.size(); ++l) {
+      for (std::size_t input = 0; input <= shape.widths[l]; ++input) {
+        layout.append(shape.widths[l + 1], padded(shape.widths[l + 1]));
+      }
+    }
+    return layout;
+  }
+
+  /// For a batch that fits in one block. The update is part of the product that gives the
+  /// gradient, and the batches of one deployment respond together, as many as fit.
+  void advance_in_place(const Rows& rows, std::int64_t K, const Segment& segment,
+                        const Lane& lane) const {
+    const std::size_t batch = shape_.batch;
+    const std::size_t most_steps = std::min<std::size_t>(K, block_rows / batch);
+    NetworkBlock block(shape_, rows, most_steps * batch);
+    PackedLane packed(layout(), lane);
+    double* theta = packed.theta.data();
+    Deployments deployments(K, segment);
+    for (std::size_t n = 0; n < segment.gamma.size();) {
+      if (deployments.needs_copy()) packed.deployed = packed.theta;
+      const std::size_t steps = std::min(most_steps, deployments.steps_left());
+      block.respond(lane.draws.subspan(n * batch, steps * batch),
+                    deployments.now() ? theta : packed.deployed.data(), lane.epsilon);
+      for (std::size_t k = 0; k < steps; ++k, ++n, deployments.next()) {
+        const double gamma = segment.gamma[n];
+        block.forward(theta, k * batch, batch);
+        block.pull(theta, gamma / static_cast<double>(batch), true, 1 - gamma * shape_.l2, theta);
+      }
+    }
+    packed.unpack(layout(), lane);
+  }
+
+  std::unique_ptr<RowSums> make_sums(const Rows& rows, std::size_t count) const override {
+    return std::make_unique<NetworkSums>(shape_, rows, count);
+  }
+
+  void step(PackedLane& lane, double* pull, std::size_t count, double gamma) const override {
+    descend(shape_, layout(), lane, pull, count, gamma);
+  }
+
+  NetworkShape shape_;
+};
+
+std::unique_ptr<Kernel> make_network(const NetworkShape& shape) {
+  return std::make_unique<NetworkKernel>(shape);
+}
+
+}  // namespace perfsweep::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+std::unique_ptr<perfsweep::Kernel> perfsweep::make_network_kernel(const NetworkShape& shape) {
+  return PERFSWEEP_FOR_TARGET(shape.target, make_network)(shape);
+}
+#endif

@@ -1,0 +1,54 @@
+#include "kernels/seating.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace perfsweep {
+namespace {
+
+/// Fills the columns in turn, each with up to `depth` runs.
+Seating seat_in_depth(std::span<const Lane> lanes, std::size_t columns, std::size_t depth) {
+  Seating seating;
+  std::size_t first_vector = 0;
+  std::size_t column = columns - 1;
+  std::size_t height = depth;
+  for (const Lane& lane : lanes) {
+    const std::uint32_t* draws = lane.draws.data();
+    if (height == depth || draws != seating.tables.back().draws[column]) {
+      height = 0;
+      if (++column == columns) {
+        column = 0;
+        first_vector = seating.table_of_vector.size();
+        seating.tables.push_back({{}, true});
+        seating.tables.back().draws.fill(draws);
+      }
+      Seating::Table& table = seating.tables.back();
+      table.draws.at(column) = draws;
+      table.one_seed = table.one_seed && draws == table.draws[0];
+    }
+    const std::size_t vector = first_vector + height++;
+    if (vector == seating.table_of_vector.size()) {
+      seating.table_of_vector.push_back(seating.tables.size() - 1);
+    }
+    seating.seat_of_lane.push_back(vector * columns + column);
+  }
+  return seating;
+}
+
+/// A table's rows take about half as long as a vector's step.
+std::size_t cost(const Seating& seating) {
+  return 2 * seating.table_of_vector.size() + seating.tables.size();
+}
+
+}  // namespace
+
+Seating seat(std::span<const Lane> lanes, std::size_t columns) {
+  Seating best = seat_in_depth(lanes, columns, 1);
+  for (std::size_t depth = 2; depth <= (lanes.size() + columns - 1) / columns; ++depth) {
+    Seating deeper = seat_in_depth(lanes, columns, depth);
+    if (cost(deeper) < cost(best)) best = std::move(deeper);
+  }
+  return best;
+}
+
+}  // namespace perfsweep

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kernels/kernel.hpp"
+
+namespace perfsweep {
+
+/// Which lane of which vector each run of a bundle takes. Vectors are stacked in tables, and a
+/// column of a table holds runs that draw the same rows, so a table transposes its rows once.
+struct Seating {
+  struct Table {
+    /// The draws of each column. An empty column repeats the first.
+    std::array<const std::uint32_t*, 8> draws;
+    bool one_seed;
+  };
+
+  std::vector<Table> tables;
+  std::vector<std::size_t> table_of_vector;
+  /// vector · columns + column.
+  std::vector<std::size_t> seat_of_lane;
+};
+
+/// The seating in vectors of `columns` lanes that costs least.
+Seating seat(std::span<const Lane> lanes, std::size_t columns);
+
+}  // namespace perfsweep

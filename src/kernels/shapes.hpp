@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "kernels/kernel.hpp"
+#include "kernels/target.hpp"
+#include "perfsweep/domain.hpp"
+
+namespace perfsweep {
+
+enum class Loss { sigmoid, logistic, hinge };
+
+/// The settings that both SIMD kernels have.
+struct Shape {
+  Target target;
+  Domain domain;
+  /// 0 for the full batch.
+  std::size_t batch;
+  double l2;
+  bool only_positive_move;
+  /// For each feature, 1 if it responds and 0 if not.
+  std::vector<double> moving;
+
+  std::size_t features() const { return moving.size(); }
+  bool moves(double label) const { return !only_positive_move || label > 0; }
+};
+
+struct LinearShape : Shape {
+  Loss loss;
+  double c;
+  bool intercept;
+};
+
+struct NetworkShape : Shape {
+  /// The inputs, each hidden layer, and the one output.
+  std::vector<std::size_t> widths;
+  std::int64_t response_steps;
+};
+
+/// The sum of the loss over some rows, and how many of them are predicted correctly.
+struct Totals {
+  double loss = 0;
+  double correct = 0;
+};
+
+std::unique_ptr<Kernel> make_linear_kernel(const LinearShape& shape);
+std::unique_ptr<Kernel> make_network_kernel(const NetworkShape& shape);
+
+/// perfsweep::draw_rows, on the target's vectors.
+void draw_rows_on(Target target, std::uint64_t seed, std::uint64_t first, std::uint32_t count,
+                  std::span<std::uint32_t> rows);
+
+}  // namespace perfsweep

@@ -1,0 +1,84 @@
+// Vectors of doubles. Like every -inl.hpp file, it is compiled once for each target.
+#if defined(PERFSWEEP_KERNELS_VECTOR) == defined(HWY_TARGET_TOGGLE)
+#ifdef PERFSWEEP_KERNELS_VECTOR
+#undef PERFSWEEP_KERNELS_VECTOR
+#else
+#define PERFSWEEP_KERNELS_VECTOR
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstddef>
+
+/// Before a loop over an array of vectors, which stays in registers only if the loop is unrolled.
+#define PERFSWEEP_UNROLL _Pragma("GCC unroll 16")
+
+HWY_BEFORE_NAMESPACE();
+namespace perfsweep::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Tag = hn::ScalableTag<double>;
+using Vec = hn::Vec<Tag>;
+inline constexpr Tag tag;
+/// The doubles in a vector.
+inline constexpr std::size_t N = hn::MaxLanes(tag);
+
+constexpr std::size_t padded(std::size_t count) { return (count + N - 1) / N * N; }
+
+HWY_INLINE Vec all(double value) { return hn::Set(tag, value); }
+HWY_INLINE Vec zero() { return hn::Zero(tag); }
+HWY_INLINE Vec load(const double* from) { return hn::LoadU(tag, from); }
+HWY_INLINE void store(Vec value, double* to) { hn::StoreU(value, tag, to); }
+HWY_INLINE double sum_of(Vec value) { return hn::GetLane(hn::SumOfLanes(tag, value)); }
+
+/// The even lanes of `low` and then of `high`, and likewise the odd ones.
+#if HWY_TARGET == HWY_SCALAR
+HWY_INLINE Vec evens(Vec low, Vec /*high*/) { return low; }
+HWY_INLINE Vec odds(Vec /*low*/, Vec high) { return high; }
+#else
+HWY_INLINE Vec evens(Vec low, Vec high) { return hn::ConcatEven(tag, high, low); }
+HWY_INLINE Vec odds(Vec low, Vec high) { return hn::ConcatOdd(tag, high, low); }
+#endif
+
+/// Lane i of the result is the sum of the lanes of v[i], added in the same order for every i.
+template <std::size_t Count = N>
+HWY_INLINE Vec sums_of(const Vec* v) {
+  if constexpr (Count == 1) {
+    return v[0];
+  } else {
+    const Vec low = sums_of<Count / 2>(v);
+    const Vec high = sums_of<Count / 2>(v + Count / 2);
+    return evens(low, high) + odds(low, high);
+  }
+}
+
+/// Lane j of v[i] becomes lane i of v[j].
+HWY_INLINE void transpose(Vec (&v)[N]) {
+  PERFSWEEP_UNROLL
+  for (std::size_t round = 1; round < N; round *= 2) {
+    Vec next[N];
+    PERFSWEEP_UNROLL
+    for (std::size_t i = 0; i < N / 2; ++i) {
+      next[i] = evens(v[2 * i], v[2 * i + 1]);
+      next[i + N / 2] = odds(v[2 * i], v[2 * i + 1]);
+    }
+    PERFSWEEP_UNROLL
+    for (std::size_t i = 0; i < N; ++i) v[i] = next[i];
+  }
+}
+
+/// to[j · stride + i] = from[i][column + j] for i, j < N.
+HWY_INLINE void copy_transposed(const double* const* from, std::size_t column, double* to,
+                                std::size_t stride) {
+  Vec v[N];
+  PERFSWEEP_UNROLL
+  for (std::size_t i = 0; i < N; ++i) v[i] = load(from[i] + column);
+  transpose(v);
+  PERFSWEEP_UNROLL
+  for (std::size_t j = 0; j < N; ++j) store(v[j], to + j * stride);
+}
+
+}  // namespace perfsweep::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
