@@ -1,0 +1,346 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "descent/reference_kernel.hpp"
+#include "kernels/simd.hpp"
+#include "problems/registry.hpp"
+
+namespace perfsweep {
+namespace {
+
+using Geometry = Domain::Geometry;
+using Doubles = std::vector<double>;
+
+std::vector<Target> simd_targets() {
+  std::vector<Target> targets = available_targets();
+  targets.erase(targets.begin());
+  return targets;
+}
+
+struct State {
+  std::uint64_t seed;
+  double epsilon;
+  Doubles theta, deployed, theta_sum;
+
+  bool operator==(const State&) const = default;
+};
+
+/// A problem on random rows, and the means to run it on any kernel.
+struct Trial {
+  Settings::Map changes;
+  std::size_t features = 5;
+  std::int64_t K = 1;
+  Domain domain = {};
+  bool every_feature_moves = true;
+  std::size_t row_count = 37;
+  std::size_t steps = 11;
+  double step_size = 0.3;
+
+  Settings settings() const {
+    Settings::Map all = changes;
+    all.insert({{"kind", std::string("linear")},
+                {"loss", std::string("sigmoid")},
+                {"c", 0.7},
+                {"l2", 0.01},
+                {"intercept", false},
+                {"movers", std::string("all")},
+                {"batch", 1.0},
+                {"hidden", Doubles{}},
+                {"response_steps", 1.0}});
+    return Settings(all);
+  }
+
+  std::string name() const {
+    std::string text = ::testing::PrintToString(
+        std::tuple(features, K, static_cast<int>(domain.geometry), every_feature_moves));
+    for (const auto& [key, value] : changes) text += " " + key + "=" + to_text(value);
+    return text;
+  }
+};
+
+class Runner {
+ public:
+  explicit Runner(const Trial& trial)
+      : trial_(trial),
+        settings_(trial.settings()),
+        rows_(trial.row_count, trial.features),
+        moving_(trial.features, 1.0) {
+    Random random(7, Purpose::check);
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      for (double& x : rows_.x(i)) x = 2 * random.uniform() - 1;
+      rows_.y(i) = random.bernoulli(0.4) ? 1 : -1;
+    }
+    for (std::size_t j = 1; !trial.every_feature_moves && j < moving_.size(); j += 3)
+      moving_[j] = 0;
+    model_ = find_problem(settings_.word("kind")).make({settings_, rows_, moving_});
+    for (std::size_t n = 0; n < trial.steps; ++n) gamma_.push_back(trial.step_size / (1 + 0.1 * n));
+  }
+
+  std::unique_ptr<Kernel> kernel(Target target) const {
+    return target == Target::reference
+               ? make_reference_kernel(*model_, settings_.number("batch"), trial_.domain)
+               : make_simd_kernel(target, settings_, moving_, trial_.domain);
+  }
+
+  /// `count` runs, `per_seed` to a seed.
+  std::vector<State> starts(std::size_t count, std::size_t per_seed) const {
+    const auto size = static_cast<std::size_t>(model_->parameters());
+    std::vector<State> states;
+    for (std::size_t i = 0; i < count; ++i) {
+      Random random(i, Purpose::start);
+      Doubles theta(size);
+      for (double& value : theta) {
+        value =
+            trial_.domain.on_simplex() ? 1.0 / size : random.normal() / std::sqrt(trial_.features);
+      }
+      states.push_back({i / per_seed, 0.3 * (i % 3), theta, Doubles(size, not_a_number),
+                        Doubles(trial_.domain.constrained() ? size : 0)});
+    }
+    return states;
+  }
+
+  void advance(const Kernel& kernel, std::span<State> states, std::size_t first, std::size_t end,
+               int threads = 1) const {
+    const std::size_t batch = std::isinf(settings_.number("batch")) ? 0 : settings_.whole("batch");
+    std::map<std::uint64_t, std::vector<std::uint32_t>> draws;
+    std::vector<Lane> lanes;
+    for (State& state : states) {
+      std::vector<std::uint32_t>& drawn = draws[state.seed];
+      drawn.resize((end - first) * batch);
+      kernel.draw(state.seed, first * batch, rows_.size(), drawn);
+      lanes.push_back(
+          {state.seed, state.epsilon, drawn, state.theta, state.deployed, state.theta_sum});
+    }
+    const Segment segment{static_cast<std::int64_t>(first),
+                          std::span(gamma_).subspan(first, end - first)};
+    kernel.advance(rows_, trial_.K, segment, lanes, threads);
+  }
+
+  /// sps, risk and accuracy of each state in turn.
+  Doubles measure(const Kernel& kernel, std::span<const State> states, int threads = 1,
+                  Kernel::Measure what = Kernel::Measure::everything) const {
+    std::vector<Probe> probes;
+    for (const State& state : states) probes.push_back({state.seed, state.epsilon, state.theta});
+    kernel.evaluate(rows_, what, probes, threads);
+    Doubles measures;
+    for (const Probe& probe : probes)
+      measures.insert(measures.end(), {probe.sps, probe.risk, probe.accuracy});
+    return measures;
+  }
+
+ private:
+  Trial trial_;
+  Settings settings_;
+  Rows rows_;
+  Doubles moving_, gamma_;
+  std::unique_ptr<Model> model_;
+};
+
+void expect_close(const Doubles& found, const Doubles& expected) {
+  ASSERT_EQ(found.size(), expected.size());
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    ASSERT_NEAR(found[i], expected[i], 1e-11 * std::abs(expected[i]) + 1e-13) << "at " << i;
+  }
+}
+
+const std::vector<Domain> domains = {
+    {}, {}, {}, {Geometry::ball, 0.8}, {Geometry::simplex, 1}, {Geometry::entropy, 1}};
+
+template <class T>
+T pick(Random& random, const std::vector<T>& choices) {
+  return choices[random.below(choices.size())];
+}
+
+/// Every size with every batch, and the other settings at random.
+std::vector<Trial> trials() {
+  std::vector<Trial> all;
+  Random random(1, Purpose::check);
+  const auto add = [&](Settings::Map changes, std::size_t features, double batch) {
+    changes["batch"] = batch;
+    changes["movers"] = pick<std::string>(random, {"all", "positive"});
+    all.push_back({changes, features, pick<std::int64_t>(random, {1, 1, 3, 40}),
+                   pick(random, domains), random.bernoulli(0.6),
+                   pick<std::size_t>(random, {5, 37, 150})});
+  };
+  for (const std::size_t features : {1, 3, 8, 10, 13, 16, 17, 57}) {
+    for (const double batch : {1.0, 1.0, 1.0, 1.0, 2.0, 5.0, 8.0, 9.0, 70.0, infinity}) {
+      add({{"loss", pick<std::string>(random, {"sigmoid", "logistic", "hinge"})},
+           {"intercept", random.bernoulli(0.4)}},
+          features, batch);
+    }
+  }
+  for (const Doubles& hidden : std::vector<Doubles>{{}, {1}, {8}, {11, 3}, {35, 9, 17}}) {
+    for (const double batch : {1.0, 1.0, 1.0, 2.0, 3.0, 8.0, 19.0, 32.0, 45.0, infinity}) {
+      add({{"kind", std::string("network")},
+           {"hidden", hidden},
+           {"response_steps", pick<double>(random, {1, 1, 3})}},
+          pick<std::size_t>(random, {1, 7, 8, 21}), batch);
+    }
+  }
+  return all;
+}
+
+TEST(SimdKernels, MatchTheReference) {
+  for (const Trial& trial : trials()) {
+    SCOPED_TRACE(trial.name());
+    const Runner runner(trial);
+    const auto reference = runner.kernel(Target::reference);
+    std::vector<State> expected = runner.starts(3, 2);
+    runner.advance(*reference, expected, 0, trial.steps);
+    const Doubles measures = runner.measure(*reference, expected);
+    for (const Target target : simd_targets()) {
+      SCOPED_TRACE(name_of(target));
+      const auto kernel = runner.kernel(target);
+      std::vector<State> found = runner.starts(3, 2);
+      runner.advance(*kernel, found, 0, trial.steps);
+      for (std::size_t i = 0; i < found.size(); ++i) {
+        expect_close(found[i].theta, expected[i].theta);
+        expect_close(found[i].deployed, expected[i].deployed);
+        expect_close(found[i].theta_sum, expected[i].theta_sum);
+      }
+      const Doubles everything = runner.measure(*kernel, expected);
+      expect_close(everything, measures);
+      const Doubles fewer =
+          runner.measure(*kernel, expected, 1, Kernel::Measure::risk_and_accuracy);
+      EXPECT_EQ(fewer[4], everything[4]);
+      EXPECT_EQ(fewer[5], everything[5]);
+    }
+  }
+}
+
+TEST(SimdKernels, BitsDependOnNeitherNeighboursNorCuts) {
+  std::size_t per_seed = 0;
+  for (const Trial& trial : trials()) {
+    const Runner runner(trial);
+    per_seed = per_seed % 11 + 1;
+    for (const Target target : simd_targets()) {
+      SCOPED_TRACE(trial.name() + " on " + std::string(name_of(target)));
+      const auto kernel = runner.kernel(target);
+      std::vector<State> together = runner.starts(kernel->width() + 3, per_seed);
+      std::vector<State> apart = together;
+      runner.advance(*kernel, together, 0, trial.steps);
+      for (std::size_t i = 0; i < apart.size(); i += 3) {
+        const std::span alone(&apart[i], 1);
+        runner.advance(*kernel, alone, 0, 1);
+        runner.advance(*kernel, alone, 1, 5);
+        runner.advance(*kernel, alone, 5, trial.steps);
+        ASSERT_TRUE(apart[i] == together[i]) << "lane " << i;
+      }
+    }
+  }
+}
+
+TEST(SimdKernels, ThreadsChangeNoBit) {
+  const Trial linear{
+      .changes = {{"batch", infinity}}, .features = 301, .K = 2, .row_count = 5003, .steps = 3};
+  Trial network{
+      {{"kind", std::string("network")}, {"hidden", Doubles{41, 9}}, {"batch", 999.0}}, 57, 2};
+  network.row_count = 701;
+  network.steps = 3;
+  for (const Trial& trial : {linear, network}) {
+    const Runner runner(trial);
+    std::vector<State> expected = runner.starts(3, 2);
+    runner.advance(*runner.kernel(Target::reference), expected, 0, trial.steps);
+    for (const Target target : simd_targets()) {
+      const auto kernel = runner.kernel(target);
+      std::vector<State> one = runner.starts(3, 2);
+      std::vector<State> three = one;
+      runner.advance(*kernel, one, 0, trial.steps, 1);
+      runner.advance(*kernel, three, 0, trial.steps, 3);
+      EXPECT_TRUE(one == three) << trial.name();
+      EXPECT_EQ(runner.measure(*kernel, one, 1), runner.measure(*kernel, one, 3));
+      expect_close(three[1].theta, expected[1].theta);
+    }
+  }
+}
+
+TEST(SimdKernels, ADivergedLaneStaysSoAndDisturbsNoOther) {
+  for (const Trial& trial : trials()) {
+    const Runner runner(trial);
+    const auto kernel = runner.kernel(available_targets().back());
+    std::vector<State> clean = runner.starts(4, 4);
+    std::vector<State> mixed = clean;
+    mixed[0].theta[0] = not_a_number;
+    mixed[1].theta[0] = infinity;
+    mixed[3].theta[0] = -infinity;
+    runner.advance(*kernel, clean, 0, trial.steps);
+    runner.advance(*kernel, mixed, 0, trial.steps);
+    EXPECT_TRUE(mixed[2] == clean[2]) << trial.name();
+    EXPECT_EQ(runner.measure(*kernel, mixed)[6], runner.measure(*kernel, clean)[6]) << trial.name();
+    for (const std::size_t i : {0, 1, 3})
+      EXPECT_FALSE(std::isfinite(mixed[i].theta[0])) << trial.name();
+  }
+}
+
+TEST(SimdKernels, AHugeStepStaysInTheDomain) {
+  for (const Domain& domain : std::span(domains).last(3)) {
+    const Trial trial{.changes = {{"loss", std::string("logistic")}},
+                      .features = 11,
+                      .domain = domain,
+                      .step_size = 1e200};
+    const Runner runner(trial);
+    for (const Target target : simd_targets()) {
+      std::vector<State> states = runner.starts(1, 1);
+      runner.advance(*runner.kernel(target), states, 0, trial.steps);
+      const Doubles& theta = states[0].theta;
+      if (domain.on_simplex()) {
+        EXPECT_NEAR(std::accumulate(theta.begin(), theta.end(), 0.0), 1, 1e-14);
+        EXPECT_EQ(std::ranges::min(theta),
+                  domain.geometry == Geometry::entropy ? smallest_weight : 0);
+      } else {
+        EXPECT_NEAR(std::inner_product(theta.begin(), theta.end(), theta.begin(), 0.0), 0.64,
+                    1e-14);
+      }
+    }
+  }
+}
+
+#if defined(__x86_64__) || defined(__aarch64__)
+TEST(SimdKernels, FlushDenormalsAndRestoreTheMode) {
+  for (const double batch : {1.0, 20.0}) {
+    // With c = 0 only the regulariser acts, and θ shrinks by about 1e-5 in all.
+    const Trial trial{.changes = {{"c", 0.0}, {"l2", 3.0}, {"batch", batch}}};
+    const Runner runner(trial);
+    std::vector<State> states = runner.starts(1, 1);
+    states[0].theta.assign(trial.features, 1e-306);
+    runner.advance(*runner.kernel(available_targets().back()), states, 0, trial.steps);
+    EXPECT_EQ(states[0].theta, Doubles(trial.features, 0.0));
+    const volatile double tiny = 1e-306;
+    EXPECT_GT(tiny * 1e-5, 0);
+  }
+}
+#endif
+
+TEST(SimdKernels, DrawTheSameRowsAsTheScalarStream) {
+  const Runner runner({});
+  for (const Target target : simd_targets()) {
+    const auto kernel = runner.kernel(target);
+    for (const std::uint64_t first : {0ULL, 1ULL, 7ULL, (1ULL << 34) - 50}) {
+      for (const std::size_t size : {0, 2, 97, 1000}) {
+        for (const std::uint32_t count : {1U, 800U, 0xFFFFFFFFU}) {
+          std::vector<std::uint32_t> found(size);
+          std::vector<std::uint32_t> expected(size);
+          kernel->draw(0xFEDCBA98F6543210, first, count, found);
+          draw_rows(0xFEDCBA98F6543210, first, count, expected);
+          ASSERT_EQ(found, expected) << name_of(target);
+        }
+      }
+    }
+  }
+}
+
+TEST(SimdKernels, ExistOnlyForTheirProblemsAndThisProcessor) {
+  const Doubles moving = {1};
+  const Settings linear = Trial{}.settings();
+  EXPECT_EQ(make_simd_kernel(Target::reference, linear, moving, {}), nullptr);
+  EXPECT_EQ(make_simd_kernel(Target::portable, linear.with("kind", std::string("ring")), {}, {}),
+            nullptr);
+  const Target foreign = available_targets().back() == Target::neon ? Target::avx2 : Target::neon;
+  EXPECT_THROW(make_simd_kernel(foreign, linear, moving, {}), BadInput);
+}
+
+}  // namespace
+}  // namespace perfsweep
