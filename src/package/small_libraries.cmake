@@ -28,7 +28,9 @@ file(CREATE_LINK ${RANDOM123_HEADERS}/Random123 ${small_headers}/Random123 SYMBO
 set(RANDOM123_INCLUDE_DIR ${small_headers})
 
 find_path(CSV_HEADERS csv.h)
-find_library(CSV_LIBRARY csv PATH_SUFFIXES ${CMAKE_SYSTEM_PROCESSOR}-linux-gnu)
+find_library(CSV_LIBRARY csv)
+# Such a compiler gets Debian's archive, which puts no system directory on the run-time path.
+find_library(CSV_LIBRARY libcsv.a PATH_SUFFIXES ${CMAKE_SYSTEM_PROCESSOR}-linux-gnu)
 add_library(libcsv INTERFACE)
 if(CSV_HEADERS AND CSV_LIBRARY)
   target_link_libraries(libcsv INTERFACE ${CSV_LIBRARY})
