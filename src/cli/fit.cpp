@@ -1,0 +1,110 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <map>
+
+#include "cli/axis_table.hpp"
+#include "cli/commands.hpp"
+#include "cli/file_sweep.hpp"
+#include "cli/findings_json.hpp"
+
+namespace perfsweep {
+namespace {
+
+std::string floor_text(const Rate& rate) {
+  if (rate.floor_found()) return to_text(rate.floor);
+  return std::isfinite(rate.floor.high) ? fmt::format("none, < {:.2g}", rate.floor.high) : "-";
+}
+
+void print_rates(const Sweep& sweep, const Findings& findings) {
+  AxisTable rates({"regime", "exponent", "scale", "floor", "window of T", "runs"});
+  AxisTable unsettled({"what the data say, and what to run next"});
+  for (const Rate& rate : findings.rates) {
+    const At at = sweep.at(rate.curve, {"T"});
+    const std::vector<double> window = rate.window();
+    rates.add(
+        at, {to_text(rate.regime()), to_text(rate.exponent), to_text(rate.scale), floor_text(rate),
+             window.empty() ? "-" : fmt::format("{:.0f} to {:.0f}", window.front(), window.back()),
+             to_text(rate.counts())});
+    if (rate.regime() != Regime::asymptotic) {
+      unsettled.add(at, {rate.sentence + " " + rate.advice});
+    } else if (!rate.advice.empty()) {
+      unsettled.add(at, {rate.advice});
+    }
+  }
+  rates.print(findings.metric + " = scale * T^-exponent + floor, with 95% intervals over seeds");
+  unsettled.print("Not settled");
+}
+
+void print_across_epsilon(const Findings& findings) {
+  AxisTable floors({"exponent", "scale"});
+  for (const Scaling& floor : findings.floors) {
+    floors.add(floor.at, {to_text(floor.exponent.estimate()), to_text(floor.scale)});
+  }
+  floors.print("floor = scale * epsilon^exponent");
+
+  // The theorems' form is that of sps_mean.
+  if (findings.metric != "sps_mean") return;
+  AxisTable forms({"a", "b", "c", "describes the data"});
+  for (const Terms& terms : findings.terms) {
+    if (std::isnan(terms.inv_sqrt_T.value)) continue;
+    forms.add(terms.at,
+              {to_text(terms.inv_sqrt_T), to_text(terms.epsilon), to_text(terms.epsilon_squared),
+               terms.adequate ? "yes" : "no: b and c are no evidence of a bias"});
+  }
+  forms.print("The theorem's form, a/sqrt(T) + b epsilon + c epsilon^2");
+}
+
+void print_scalings(const Findings& findings) {
+  // Of the lines that differ only in T, which is the last axis, the table has the largest.
+  std::map<std::string, std::map<At, const Scaling*>> latest;
+  for (const Scaling& scaling : findings.scalings) {
+    const Scaling*& kept = latest[scaling.axis][At(scaling.at.begin(), scaling.at.end() - 1)];
+    if (kept == nullptr || kept->at.back() < scaling.at.back()) kept = &scaling;
+  }
+  for (const auto& [axis, lines] : latest) {
+    AxisTable table({"exponent", "scale", "one power"});
+    for (const auto& [others, scaling] : lines) {
+      table.add(scaling->at, {to_text(scaling->exponent.estimate()), to_text(scaling->scale),
+                              scaling->adequate ? "yes" : "no"});
+    }
+    table.print(fmt::format("{} = scale * {}^exponent, at the largest T", findings.metric, axis));
+  }
+}
+
+void print_stability(const Sweep& sweep, const Findings& findings) {
+  AxisTable table({"excess population risk", "generalisation gap", "optimisation error",
+                   "stop (data)", "stop (bounds)"});
+  for (const Stability& found : findings.stability) {
+    const RiskSplit& last = found.points.back();
+    const Estimate& stop = found.stop_from_data;
+    table.add(
+        sweep.at(found.cell),
+        {to_text(last.excess_risk), to_text(last.generalisation_gap),
+         to_text(last.optimisation_error),
+         found.reached ? fmt::format("{:.0f} [{:.0f}, {:.0f}]", stop.value, stop.low, stop.high)
+                       : "not reached",
+         found.obstacle.empty() ? fmt::format("{:.0f}", found.stop_from_bounds)
+                                : "none: " + found.obstacle});
+  }
+  table.print("The risk at the end of the run, and the steps after which to stop");
+}
+
+}  // namespace
+
+int fit_command(const FitOptions& options) {
+  const FileSweep sweep(options.file);
+  const Findings findings = fit_sweep(sweep, options.metric);
+  if (options.json) {
+    fmt::print("{}\n", fit_json(sweep, findings));
+    return exit_status::success;
+  }
+  for (const std::string& sentence : findings.summary) fmt::print("{}\n", sentence);
+  print_rates(sweep, findings);
+  print_across_epsilon(findings);
+  print_scalings(findings);
+  print_stability(sweep, findings);
+  return exit_status::success;
+}
+
+}  // namespace perfsweep

@@ -1,0 +1,66 @@
+#include "rates/cell.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace perfsweep {
+namespace {
+
+template <class Combine>
+double fold_seeds(const Cell& cell, const std::string& name, double start, Combine combine) {
+  if (cell.seeds.empty()) return not_a_number;
+  const std::span<const double> values = cell.sweep.recorded(name, cell.place);
+  for (const std::size_t seed : cell.seeds) {
+    if (std::isnan(values[seed])) return not_a_number;
+    start = combine(start, values[seed]);
+  }
+  return start;
+}
+
+}  // namespace
+
+Cell::Cell(const Sweep& sweep, const Place& place)
+    : sweep(sweep),
+      place(place),
+      settings(sweep.settings(place.variant)),
+      counts(sweep.counts(place)),
+      epsilon(sweep.grid().epsilon[place.epsilon]),
+      K(sweep.grid().K[place.K]),
+      T(sweep.grid().T[place.T]) {
+  const Status wanted = counts.done > 0 ? Status::done : Status::diverged;
+  const std::size_t first = sweep.grid().run_at(place);
+  for (std::size_t seed = 0; seed < sweep.grid().seeds.size(); ++seed) {
+    if (sweep.status()[first + seed] == wanted) seeds.push_back(seed);
+  }
+}
+
+double Cell::largest(const std::string& name) const {
+  return fold_seeds(*this, name, -infinity, std::ranges::max);
+}
+
+double Cell::smallest(const std::string& name) const {
+  return fold_seeds(*this, name, infinity, std::ranges::min);
+}
+
+double Cell::mean(const std::string& name) const {
+  return fold_seeds(*this, name, 0, std::plus()) / seeds.size();
+}
+
+std::size_t Cell::length(const std::string& name) const {
+  const Variable* variable = sweep.layout().find(name);
+  if (variable == nullptr || seeds.empty()) return 0;
+  return std::ranges::count_if(sweep.values(*variable, sweep.grid().run_at(place) + seeds[0], 1),
+                               [](double entry) { return !std::isnan(entry); });
+}
+
+bool Cell::is(std::string_view key, std::string_view word) const {
+  return settings.has(key) && settings.word(key) == word;
+}
+
+bool Cell::constrained() const {
+  // A plug-in's problem may live on the simplex without a setting that says so.
+  return std::isfinite(settings.number("radius")) || !is("geometry", "euclidean") ||
+         is("kind", "experts") || length("theta_average") > 0;
+}
+
+}  // namespace perfsweep

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rates/theorems.hpp"
+
+namespace perfsweep {
+
+/// Only a cell is ever pending.
+enum class Verdict { holds, violated, inconclusive, not_applicable, pending };
+
+std::string to_text(Verdict verdict);
+
+/// One inequality in one cell.
+struct Check {
+  Place place{};
+  std::string metric;
+  Counts counts;
+  Verdict verdict = Verdict::not_applicable;
+  Estimate mean;
+  double bound = not_a_number;
+  std::vector<Term> terms;
+  std::string reason;
+
+  /// NaN unless the bound is positive.
+  double ratio() const { return bound > 0 ? mean.value / bound : not_a_number; }
+  /// The largest term's name; empty if there is none.
+  std::string dominant_term() const;
+};
+
+struct Claim {
+  std::string name;
+  std::string statement;
+  Verdict verdict = Verdict::not_applicable;
+  /// "proved", "on-a-ball", or empty where no constants were used.
+  std::string constants;
+  std::string reason;
+  std::vector<Check> checks;
+  /// The axes that the checks do not have.
+  std::vector<std::string> without;
+
+  std::size_t count(Verdict wanted) const;
+  /// The check with the largest ratio, or null.
+  const Check* worst() const;
+  /// The reasons of the checks with a verdict, and how often each is given, commonest first.
+  std::vector<std::pair<std::string, std::size_t>> reasons(Verdict wanted) const;
+  std::string sentence() const;
+  /// Sets the verdict and the reason from the checks.
+  void conclude(const Sweep& sweep);
+};
+
+Claim check_theorem(const Sweep& sweep, const Theorem& theorem);
+/// That the floor of sps_mean falls as 1/√K.
+Claim check_bias_free_limit(const Sweep& sweep);
+
+/// The claims of these names, or every theorem if there are none; then `bound` on `metric`.
+/// Throws BadInput for an unknown name or a bad formula.
+std::vector<Claim> check_claims(const Sweep& sweep, const std::vector<std::string>& names,
+                                const std::optional<std::string>& bound, const std::string& metric);
+
+}  // namespace perfsweep

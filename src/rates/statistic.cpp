@@ -1,0 +1,104 @@
+#include "rates/statistic.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
+#include <cmath>
+#include <map>
+
+namespace perfsweep {
+namespace {
+
+// Beyond this many seeds a replicate leaves out a group of them, which bounds a fit's cost.
+constexpr std::size_t most_replicates = 100;
+
+double two_sided_t(int freedom, double probability) {
+  thread_local std::map<std::pair<int, double>, double> known;
+  const auto [entry, is_new] = known.try_emplace({freedom, probability});
+  if (is_new) {
+    entry->second = quantile(complement(boost::math::students_t(freedom), probability / 2));
+  }
+  return entry->second;
+}
+
+}  // namespace
+
+std::string to_text(const Estimate& estimate) {
+  if (!std::isfinite(estimate.value)) return "-";
+  if (!std::isfinite(estimate.high - estimate.low)) return fmt::format("{:.3g}", estimate.value);
+  return fmt::format("{:.3g} [{:.3g}, {:.3g}]", estimate.value, estimate.low, estimate.high);
+}
+
+Estimate exponential(const Estimate& logarithm) {
+  return {std::exp(logarithm.value), std::exp(logarithm.low), std::exp(logarithm.high)};
+}
+
+double Statistic::margin(double probability) const {
+  if (freedom == 0) return not_a_number;
+  double squares = 0;
+  for (const double replicate : replicates) squares += (replicate - value) * (replicate - value);
+  return two_sided_t(freedom, probability) * std::sqrt(squares * freedom / (freedom + 1));
+}
+
+Estimate Statistic::estimate(double probability) const {
+  const double error = margin(probability);
+  return {value, value + std::min(shift, 0.0) - error, value + std::max(shift, 0.0) + error};
+}
+
+bool Statistic::exceeds(double tolerance, double probability) const {
+  return std::abs(value) > tolerance && std::abs(value) > margin(probability);
+}
+
+Statistic mean_over_seeds(std::span<const double> values, bool deterministic) {
+  const auto first = std::ranges::find_if(values, [](double value) { return !std::isnan(value); });
+  const std::size_t groups = std::min(values.size(), most_replicates);
+  if (first == values.end()) return {not_a_number, std::vector(groups, not_a_number)};
+
+  // Sums are taken about the first value, so that equal values have exactly no spread.
+  std::vector<double> sums(groups), sizes(groups);
+  double sum = 0, size = 0;
+  for (std::size_t seed = 0; seed < values.size(); ++seed) {
+    if (std::isnan(values[seed])) continue;
+    sums[seed % groups] += values[seed] - *first;
+    sizes[seed % groups] += 1;
+    sum += values[seed] - *first;
+    size += 1;
+  }
+  const auto filled = std::ranges::count_if(sizes, [](double seeds) { return seeds > 0; });
+  Statistic mean{*first + sum / size, std::vector<double>(groups),
+                 static_cast<int>(deterministic ? most_replicates : filled) - 1};
+  for (std::size_t group = 0; group < groups; ++group) {
+    mean.replicates[group] =
+        filled == 1 ? mean.value : *first + (sum - sums[group]) / (size - sizes[group]);
+  }
+  return mean;
+}
+
+std::vector<Statistic> jackknife(std::span<const Statistic> inputs, const Estimator& estimator) {
+  std::vector<double> values(inputs.size());
+  const auto evaluate = [&](const auto& value_of) {
+    std::ranges::transform(inputs, values.begin(), value_of);
+    return estimator(values);
+  };
+  const std::size_t groups = inputs.front().replicates.size();
+  const int freedom = std::ranges::min_element(inputs, {}, &Statistic::freedom)->freedom;
+
+  std::vector<Statistic> results;
+  for (const double value : evaluate(&Statistic::value)) {
+    results.push_back({value, std::vector<double>(groups), freedom});
+  }
+  for (std::size_t group = 0; group < groups; ++group) {
+    const auto replicate = evaluate([group](const Statistic& in) { return in.replicates[group]; });
+    for (std::size_t i = 0; i < results.size(); ++i) results[i].replicates[group] = replicate[i];
+  }
+  if (std::ranges::any_of(inputs, [](const Statistic& in) { return in.shift != 0; })) {
+    const auto shifted = evaluate([](const Statistic& in) { return in.value + in.shift; });
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      results[i].shift = shifted[i] - results[i].value;
+    }
+  }
+  return results;
+}
+
+}  // namespace perfsweep

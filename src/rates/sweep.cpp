@@ -1,0 +1,152 @@
+#include "rates/sweep.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "perfsweep/error.hpp"
+#include "text/names.hpp"
+
+namespace perfsweep {
+namespace {
+
+constexpr std::int64_t fewest_checkpoints = 32;
+
+Counts count_statuses(std::span<const Status> statuses) {
+  const auto count = [statuses](Status status) -> std::size_t {
+    return std::ranges::count(statuses, status);
+  };
+  return {count(Status::done), count(Status::pending), count(Status::diverged),
+          count(Status::failed)};
+}
+
+// Exact gradients from a start that is not drawn, on data that are not drawn.
+bool is_deterministic(const Settings& settings) {
+  if (std::isfinite(settings.number("batch"))) return false;
+  if (settings.has("sampling") && settings.word("sampling") != "shared") return false;
+  const std::string& kind = settings.word("kind");
+  return !settings.numbers("init").empty() || settings.word("geometry") == "entropy" ||
+         kind == "gaussian" || kind == "ring" || kind == "experts";
+}
+
+}  // namespace
+
+Counts& Counts::operator+=(const Counts& other) {
+  done += other.done;
+  pending += other.pending;
+  diverged += other.diverged;
+  failed += other.failed;
+  return *this;
+}
+
+std::string to_text(const Counts& counts) {
+  std::string text = fmt::format("{} done", counts.done);
+  if (counts.pending > 0) text += fmt::format(", {} pending", counts.pending);
+  if (counts.diverged > 0) text += fmt::format(", {} diverged", counts.diverged);
+  if (counts.failed > 0) text += fmt::format(", {} failed", counts.failed);
+  return text;
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string to_text(const At& at) {
+  std::vector<std::string> parts;
+  for (const auto& [name, value] : at) parts.push_back(name + " = " + to_text(value));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+const Settings& Sweep::settings(std::size_t variant) const {
+  const auto [entry, is_new] = settings_.try_emplace(variant);
+  if (is_new) entry->second = experiment().settings(variant);
+  return entry->second;
+}
+
+std::vector<Place> Sweep::cells() const {
+  std::vector<Place> requested;
+  for (std::size_t run = 0; run < grid().runs(); run += grid().seeds.size()) {
+    const Place cell = grid().place_of(run);
+    if (counts(cell).requested() > 0) requested.push_back(cell);
+  }
+  return requested;
+}
+
+std::vector<Place> Sweep::curves() const {
+  std::vector<Place> requested;
+  for (Place curve : cells()) {
+    curve.T = 0;
+    if (requested.empty() || grid().run_at(requested.back()) != grid().run_at(curve)) {
+      requested.push_back(curve);
+    }
+  }
+  return requested;
+}
+
+Counts Sweep::counts() const { return count_statuses(status()); }
+
+Counts Sweep::counts(const Place& cell) const {
+  return count_statuses(std::span(status()).subspan(grid().run_at(cell), grid().seeds.size()));
+}
+
+At Sweep::at(const Place& place, const std::vector<std::string>& without) const {
+  At at;
+  for (const Axis& axis : grid().extra) {
+    Value value = settings(place.variant).value(axis.name);
+    if (value == Value(infinity)) value = std::string(axis.name == "batch" ? "full" : "none");
+    at.emplace_back(axis.name, std::move(value));
+  }
+  at.emplace_back("epsilon", grid().epsilon[place.epsilon]);
+  at.emplace_back("K", static_cast<double>(grid().K[place.K]));
+  at.emplace_back("T", static_cast<double>(grid().T[place.T]));
+  std::erase_if(at, [&](const auto& axis) { return std::ranges::count(without, axis.first) > 0; });
+  return at;
+}
+
+void Sweep::check_metric(const std::string& metric) const {
+  std::vector<std::string> valid;
+  for (const Variable& variable : layout().variables) {
+    if (variable.shape != Variable::Shape::parameter) valid.push_back(variable.name);
+  }
+  if (std::ranges::count(valid, metric) > 0) return;
+  if (layout().find(metric) != nullptr) {
+    throw BadInput(
+        fmt::format("\"{}\" is a vector, and a metric is one number for each run (valid: {})",
+                    metric, fmt::join(valid, ", ")));
+  }
+  throw BadInput(fmt::format("this file has no metric \"{}\"; {}", metric, suggest(metric, valid)));
+}
+
+std::span<const double> Sweep::recorded(const std::string& name, const Place& cell) const {
+  const std::size_t seeds = grid().seeds.size();
+  const auto [entry, is_new] = columns_.try_emplace(name);
+  std::vector<double>& column = entry->second;
+  if (is_new) {
+    const Variable* variable = layout().find(name);
+    column = variable ? final_values(*variable) : std::vector(seeds, not_a_number);
+  }
+  // A missing variable is one cell of NaN, which serves every place.
+  return std::span(column).subspan(grid().run_at(cell) % column.size(), seeds);
+}
+
+Statistic Sweep::mean(std::span<const double> values, const Place& cell) const {
+  const std::size_t first = grid().run_at(cell);
+  std::vector kept(values.size(), not_a_number);
+  if (counts(cell).diverged == 0) {
+    for (std::size_t seed = 0; seed < values.size(); ++seed) {
+      if (status()[first + seed] == Status::done) kept[seed] = values[seed];
+    }
+  }
+  return mean_over_seeds(kept, is_deterministic(settings(cell.variant)));
+}
+
+std::string Sweep::objection(const std::string& metric, std::size_t variant) const {
+  const std::int64_t checkpoints = settings(variant).whole("checkpoints");
+  if (metric != "sps_mean" || checkpoints >= fewest_checkpoints) return {};
+  return fmt::format(
+      "sps_mean is a quadrature that {} checkpoints bias upward; it needs at least {}", checkpoints,
+      fewest_checkpoints);
+}
+
+}  // namespace perfsweep

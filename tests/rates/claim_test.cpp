@@ -1,0 +1,187 @@
+#include "rates/claim.hpp"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "perfsweep/error.hpp"
+#include "rates/planted_sweep.hpp"
+
+namespace perfsweep {
+namespace {
+
+using std::string;
+using testing::HasSubstr;
+
+// One cell with K = 4, T = 100 and distinct constants, so that swapping two changes the bound.
+PlantedSweep one_cell(double epsilon, std::int64_t K = 4, std::size_t seeds = 8) {
+  PlantedSweep sweep({epsilon}, {K}, {100}, seeds);
+  sweep.plant({{"gamma", 0.01},
+               {"L", 2},
+               {"L_tilde", 3},
+               {"sigma0", 5},
+               {"sigma1", 0.5},
+               {"G", 7},
+               {"Delta0", 11},
+               {"G_max", 4},
+               {"lipschitz", 6},
+               {"B", 8},
+               {"convex", 1},
+               {"proved", 1},
+               {"training_rows", 50},
+               {"sps_mean", 1},
+               {"excess_risk", 0.1},
+               {"twin_distance", 0.1},
+               {"generalisation_gap", 0.3}});
+  return sweep;
+}
+
+Claim named(const Sweep& sweep, const string& name) {
+  return check_claims(sweep, {name}, {}, "sps_mean").at(0);
+}
+
+Claim custom(const Sweep& sweep, const string& bound, const string& metric = "sps_mean") {
+  return check_claims(sweep, {"custom"}, bound, metric).at(0);
+}
+
+TEST(Bounds, GreedyAndLazy) {
+  const Claim greedy = named(one_cell(0.1, 1), "greedy");
+  EXPECT_NEAR(greedy.checks[0].bound, 44 + 1 + 6.45, 1e-12);
+  EXPECT_EQ(greedy.verdict, Verdict::holds);
+  EXPECT_EQ(greedy.worst()->dominant_term(), "start");
+  EXPECT_EQ(greedy.constants, "proved");
+  EXPECT_NEAR(named(one_cell(0.1), "lazy").checks[0].bound, 22 + 2 + 0.3136 * 2 / 3 + 7.53, 1e-12);
+}
+
+TEST(Bounds, ProjectedMirrorAndStability) {
+  PlantedSweep ball = one_cell(0), simplex = one_cell(0);
+  ball.set("radius", 4.0);
+  ball.set("twin", true);
+  EXPECT_NEAR(named(ball, "projected").checks[0].bound, 8 + 0.245, 1e-12);
+  EXPECT_NEAR(named(ball, "stability").checks[0].bound, 0.96, 1e-12);
+  EXPECT_NEAR(named(ball, "stability").checks[1].bound, 0.6, 1e-12);
+
+  simplex.set("geometry", string("entropy"));
+  simplex.plant(
+      "theta", [](auto& run) { return run.position < 5 ? 0.2 : not_a_number; },
+      Variable::Shape::parameter);
+  EXPECT_NEAR(named(simplex, "mirror").checks[0].bound, std::log(5) / 4 + 0.08, 1e-12);
+}
+
+TEST(Bounds, ACellTakesTheLargestConstantAndTheMeanOfDelta0) {
+  PlantedSweep sweep = one_cell(0.1, 1, 3);
+  for (const char* name : {"L", "Delta0"})
+    sweep.plant(name, [](auto& run) { return 1.0 + run.seed; });
+  sweep.plant({{"proved", 0}});
+  const Claim claim = named(sweep, "greedy");
+  EXPECT_NEAR(claim.checks[0].bound, 8 + 1.5 + 6.45, 1e-12);
+  EXPECT_THAT(claim.reason, HasSubstr("on a ball"));
+  EXPECT_NEAR(custom(sweep, "100 * L + Delta0 + batch").checks[0].bound, 303, 1e-12);
+}
+
+TEST(Preconditions, EachBrokenOneIsNamed) {
+  struct Case {
+    string claim, reason;
+    Settings::Map settings;
+    std::map<string, double> constants = {};
+    double epsilon = 0;
+  };
+  const std::vector<Case> cases = {
+      {"greedy", "K is not 1", {}},
+      {"lazy", "gamma is above", {}, {{"gamma", 0.41}}},
+      {"lazy", "not constant", {{"schedule", string("inverse")}}},
+      {"lazy", "constrained", {{"radius", 1.0}}},
+      {"lazy", "hinge", {{"loss", string("hinge")}}},
+      {"lazy", "no constant G", {}, {{"G", not_a_number}}},
+      {"lazy", "single pass", {{"sampling", string("single-pass")}, {"file", string("a.csv")}}},
+      {"projected", "not constrained", {}},
+      {"projected", "epsilon", {{"radius", 1.0}}, {}, 0.1},
+      {"projected", "not convex", {{"radius", 1.0}}, {{"convex", 0}}},
+      {"projected", "optimum", {{"radius", 1.0}}, {{"excess_risk", not_a_number}}},
+      {"mirror", "not entropy", {{"geometry", string("simplex")}}},
+      {"mirror", "uniform", {{"geometry", string("entropy")}, {"init", std::vector{0.9, 0.1}}}},
+      {"stability", "no twin", {}},
+      {"stability", "batch", {{"twin", true}, {"batch", 2.0}}},
+      {"stability", "2/L", {{"twin", true}}, {{"gamma", 1.01}}},
+      {"bias-free-limit", "three or more K", {}}};
+  for (const Case& broken : cases) {
+    PlantedSweep sweep = one_cell(broken.epsilon);
+    for (const auto& [key, value] : broken.settings) sweep.set(key, value);
+    sweep.plant(broken.constants);
+    const Claim claim = named(sweep, broken.claim);
+    EXPECT_EQ(claim.verdict, Verdict::not_applicable) << broken.reason;
+    EXPECT_THAT(claim.reason, HasSubstr(broken.reason));
+  }
+}
+
+TEST(Verdict, NeedsEvidenceEitherWay) {
+  PlantedSweep sweep = one_cell(0);
+  // The mean is 1, and its interval is 1 ± 0.089.
+  sweep.plant("sps_mean", [](auto& run) { return run.seed % 2 == 0 ? 0.9 : 1.1; });
+  EXPECT_EQ(custom(sweep, "1.1").verdict, Verdict::holds);
+  EXPECT_EQ(custom(sweep, "1.08").verdict, Verdict::inconclusive);
+  EXPECT_EQ(custom(sweep, "0.92").verdict, Verdict::inconclusive);
+  EXPECT_EQ(custom(sweep, "0.9").verdict, Verdict::violated);
+  EXPECT_EQ(custom(sweep, "epsilon^2").verdict, Verdict::violated);
+  EXPECT_EQ(custom(sweep, "1/epsilon").verdict, Verdict::not_applicable);
+  EXPECT_THROW(custom(sweep, "Delta"), BadInput);
+  EXPECT_THROW(named(sweep, "gready"), BadInput);
+}
+
+TEST(Verdict, ATightBoundIsRarelyViolatedInManyCells) {
+  std::vector<std::int64_t> T(50);
+  std::iota(T.begin(), T.end(), 1);
+  Random random(0, Purpose::check);
+  int violated = 0;
+  for (int trial = 0; trial < 200; ++trial) {
+    PlantedSweep sweep({0}, {1}, T, 5);
+    sweep.plant("risk", [&](auto&) { return 1 + 0.1 * random.normal(); });
+    violated += custom(sweep, "1", "risk").verdict == Verdict::violated;
+  }
+  EXPECT_LE(violated, 10);
+}
+
+TEST(Verdict, ExactDataAreJudgedUpToTheirNumericalError) {
+  PlantedSweep sweep = one_cell(0);
+  sweep.plant({{"optimum_gap", 0.01}});
+  EXPECT_EQ(custom(sweep, "1").verdict, Verdict::holds);
+  EXPECT_EQ(custom(sweep, "0.9995").verdict, Verdict::inconclusive);
+  EXPECT_EQ(custom(sweep, "0.99").verdict, Verdict::violated);
+  EXPECT_EQ(custom(sweep, "0.105", "excess_risk").verdict, Verdict::inconclusive);
+  EXPECT_EQ(custom(sweep, "0.115", "excess_risk").verdict, Verdict::holds);
+}
+
+TEST(Verdict, IsWithheldWhereTheDataCannotCarryIt) {
+  PlantedSweep coarse = one_cell(0), pending = one_cell(0), diverged = one_cell(0),
+               unparted = one_cell(0);
+  coarse.set("checkpoints", 16.0);
+  pending.mark(Status::pending, [](auto&) { return true; });
+  diverged.mark(Status::diverged, [](auto& run) { return run.seed == 0; });
+  unparted.set("twin", true);
+  unparted.plant({{"twin_distance", 0}});
+  const std::vector<std::pair<Claim, string>> cases = {
+      {named(coarse, "lazy"), "16 checkpoints"},
+      {named(pending, "lazy"), "has finished"},
+      {named(diverged, "lazy"), "diverged"},
+      {named(unparted, "stability"), "parted"},
+      {named(one_cell(0, 4, 1), "lazy"), "one seed"}};
+  for (const auto& [claim, reason] : cases) {
+    EXPECT_EQ(claim.verdict, Verdict::inconclusive) << reason;
+    EXPECT_THAT(claim.reason, HasSubstr(reason));
+  }
+}
+
+TEST(BiasFreeLimit, FollowsTheFloorsExponentInK) {
+  for (const double exponent : {0.0, -0.5, -1.0}) {
+    PlantedSweep sweep({0.5}, {1, 4, 16}, {1000, 10000, 100000, 1000000}, 8);
+    sweep.plant("sps_mean", [=](const PlantedRun& run) {
+      return std::pow(run.K, exponent) + (1 + 0.1 * run.seed_noise()) / std::sqrt(run.T);
+    });
+    const Claim claim = named(sweep, "bias-free-limit");
+    EXPECT_EQ(claim.verdict, exponent == 0 ? Verdict::violated : Verdict::holds);
+    EXPECT_NEAR(claim.worst()->ratio(), exponent == 0 ? 4 : 1, 1e-4);
+  }
+}
+
+}  // namespace
+}  // namespace perfsweep
