@@ -3,3 +3,5 @@ perfsweep_library(kernels
   LINK PkgConfig::highway OpenMP::OpenMP_CXX)
 # Highway compiles a file once for each target by making it include itself.
 set_target_properties(perfsweep_kernels PROPERTIES UNITY_BUILD OFF)
+# These loops are vectorised by hand; the compiler's own attempts on what is left only add checks.
+set_source_files_properties(linear.cpp network.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)

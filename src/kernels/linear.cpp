@@ -5,6 +5,7 @@
 #include <hwy/foreach_target.h>
 
 #include "kernels/denormals.hpp"
+#include "kernels/linear_lone-inl.hpp"
 #include "kernels/linear_narrow-inl.hpp"
 #include "kernels/linear_sums-inl.hpp"
 #include "kernels/linear_wide-inl.hpp"
@@ -12,7 +13,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace perfsweep::HWY_NAMESPACE {
 
-/// The settings alone choose the path, and with it the order of every sum.
+/// The settings alone choose the order of every sum.
 class LinearKernel final : public ChunkedKernel {
  public:
   explicit LinearKernel(const LinearShape& shape)
@@ -23,6 +24,8 @@ class LinearKernel final : public ChunkedKernel {
   void advance(const Rows& rows, std::int64_t K, const Segment& segment,
                std::span<const Lane> lanes, int threads) const override {
     const FlushDenormals flush;
+    if (narrow() && lanes.size() == 1)
+      return LoneRun(shape_, layout(), rows, lanes[0]).advance(K, segment);
     if (narrow()) return NarrowBundle(shape_, rows, lanes).advance(K, segment);
     if (shape_.batch != 1) return ChunkedKernel::advance(rows, K, segment, lanes, threads);
     for (std::size_t first = 0; first < lanes.size(); first += N) {
@@ -34,15 +37,15 @@ class LinearKernel final : public ChunkedKernel {
  private:
   static Layout layout_of(const LinearShape& shape) {
     Layout layout;
-    layout.append(shape.features(), padded(shape.features()));
+    layout.append(shape.features, padded(shape.features));
     if (shape.intercept) layout.append(1, N);
     return layout;
   }
 
   /// Beyond these sizes, a run alone in its vector would be slower than scalar code.
   bool narrow() const {
-    return !shape_.domain.constrained() && shape_.features() <= 16 && shape_.batch >= 1 &&
-           shape_.batch <= 8;
+    return !shape_.domain.constrained() && shape_.features <= 16 && shape_.batch >= 1 &&
+           shape_.batch <= largest_narrow_batch;
   }
 
   std::unique_ptr<RowSums> make_sums(const Rows& rows, std::size_t /*count*/) const override {

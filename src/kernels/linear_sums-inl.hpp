@@ -19,18 +19,12 @@ namespace perfsweep::HWY_NAMESPACE {
 class LinearSums final : public RowSums {
  public:
   LinearSums(const LinearShape& shape, const Rows& rows)
-      : shape_(shape),
-        rows_(rows),
-        size_(padded(shape.features())),
-        shift_(size_),
-        moving_(shape.moving.begin(), shape.moving.end()) {
-    moving_.resize(size_);
-  }
+      : shape_(shape), rows_(rows), size_(padded(shape.features)), shift_(size_) {}
 
   Totals sum(const Query& query, std::span<const std::uint32_t> chosen, double* pull) override {
     Vec along_shift = zero();
     for (std::size_t j = 0; j < size_; j += N) {
-      const Vec shift = all(query.epsilon) * load(&moving_[j]) * load(query.deployed + j);
+      const Vec shift = all(query.epsilon) * load(&shape_.moving[j]) * load(query.deployed + j);
       store(shift, &shift_[j]);
       store(zero(), pull + j);
       along_shift = hn::MulAdd(shift, load(query.theta + j), along_shift);
@@ -49,25 +43,29 @@ class LinearSums final : public RowSums {
       for (std::size_t i = 0; i < count; i += N) store(products(&x_[i], query.theta), &w_[i]);
       for (std::size_t i = 0; i < count; i += N) {
         const Vec y = load(&y_[i]);
-        const auto moves = y >= lowest_mover;
-        const Vec score = load(&w_[i]) + (intercept - hn::IfThenElseZero(moves, along_shift));
+        const Vec offset = intercept - hn::IfThenElseZero(y >= lowest_mover, along_shift);
+        const Vec score = load(&w_[i]) + offset;
         const Vec margin = c * y * score;
         if (query.wants_totals) tally.add(loss, margin, score, y);
-        const Vec weight = descent_slope(loss, margin, c * y);
-        store(weight, &w_[i]);
-        weight_of_all = weight_of_all + weight;
-        weight_of_movers = weight_of_movers + hn::IfThenElseZero(moves, weight);
+        store(margin, &w_[i]);
       }
       if (!query.wants_pull) continue;
-      for (std::size_t i = 0; i < count; i += N) add_rows(&x_[i], &w_[i], pull);
+      apply_descent_slope(loss, w_, y_, count / N);
+      for (std::size_t i = 0; i < count; i += N) {
+        const Vec weight = load(&w_[i]);
+        weight_of_all = weight_of_all + weight;
+        weight_of_movers =
+            weight_of_movers + hn::IfThenElseZero(load(&y_[i]) >= lowest_mover, weight);
+        add_rows(&x_[i], &w_[i], pull);
+      }
     }
 
     weight_of_movers = hn::SumOfLanes(tag, weight_of_movers);
     for (std::size_t j = 0; j < size_; j += N) {
-      store(hn::NegMulAdd(weight_of_movers, load(&shift_[j]), load(pull + j)), pull + j);
+      store(c * hn::NegMulAdd(weight_of_movers, load(&shift_[j]), load(pull + j)), pull + j);
     }
     if (shape_.intercept) {
-      store(hn::IfThenElseZero(hn::FirstN(tag, 1), all(sum_of(weight_of_all))), pull + size_);
+      store(hn::IfThenElseZero(hn::FirstN(tag, 1), c * all(sum_of(weight_of_all))), pull + size_);
     }
     return query.wants_totals ? tally.totals() : Totals{};
   }
@@ -126,10 +124,10 @@ class LinearSums final : public RowSums {
   const LinearShape& shape_;
   const Rows& rows_;
   std::size_t size_;
-  AlignedDoubles shift_, moving_;
+  AlignedDoubles shift_;
   const double* x_[block] = {};
   alignas(64) double y_[block] = {};
-  /// A row's product with θ, and then its weight in the pull.
+  /// A row's product with θ, then its margin, and then its weight in the pull without the factor c.
   alignas(64) double w_[block] = {};
 };
 

@@ -6,12 +6,11 @@
 #define PERFSWEEP_KERNELS_LINEAR_WIDE
 #endif
 
-#include <hwy/cache_control.h>
-
 #include <algorithm>
 #include <vector>
 
 #include "kernels/domain-inl.hpp"
+#include "kernels/linear_update-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace perfsweep::HWY_NAMESPACE {
@@ -25,110 +24,131 @@ class WideBundle {
         layout_(layout),
         rows_(rows),
         lanes_(lanes),
-        size_(padded(shape.features())),
-        moving_(shape.moving.begin(), shape.moving.end()),
+        size_(padded(shape.features)),
         masked_(lanes.size() * size_),
         pull_(layout.size()) {
-    moving_.resize(size_);
     packed_.reserve(lanes.size());
     for (const Lane& lane : lanes) packed_.emplace_back(layout, lane);
   }
 
   void advance(std::int64_t K, const Segment& segment) {
-    const bool responds_to_theta = K == 1 && std::ranges::count(shape_.moving, 0.0) == 0;
-    const std::size_t count = lanes_.size();
-    const std::size_t steps = segment.gamma.size();
-    const bool constrained = shape_.domain.constrained();
-    Run runs[N];
-    Vec products[N];
-    for (Vec& product : products) product = zero();
-    for (std::size_t i = 0; i < count; ++i) {
-      runs[i].theta = packed_[i].theta.data();
-      runs[i].direction = responds_to_theta ? runs[i].theta : &masked_[i * size_];
-      mask(packed_[i].deployed, i);
+    if (segment.gamma.empty()) return;
+    const bool alone = lanes_.size() == 1;
+    if (shape_.responds_to_theta(K)) {
+      alone ? take_steps<true, true>(K, segment) : take_steps<true, false>(K, segment);
+    } else {
+      alone ? take_steps<false, true>(K, segment) : take_steps<false, false>(K, segment);
     }
-
-    Deployments deployments(K, segment);
-    for (std::size_t n = 0; n < steps; ++n, deployments.next()) {
-      Vec y = zero();
-      for (std::size_t i = 0; i < count; ++i) {
-        if (deployments.needs_copy()) packed_[i].deployed = packed_[i].theta;
-        if (deployments.now() && !responds_to_theta) mask(packed_[i].theta, i);
-        const Lane& lane = lanes_[i];
-        prefetch(lane.draws[std::min(n + 2, steps - 1)]);
-        const double label = rows_.y(lane.draws[n]);
-        runs[i].x = rows_.x(lane.draws[n]).data();
-        runs[i].epsilon = lane.epsilon * static_cast<double>(shape_.moves(label));
-        y = hn::IfThenElse(hn::FirstN(tag, i), y, all(label));
-        products[i] = product(runs[i]);
-      }
-      const double gamma = segment.gamma[n];
-      const Vec cy = all(shape_.c) * y;
-      HWY_ALIGN double weights[N];
-      store(descent_slope(shape_.loss, cy * sums_of(products), constrained ? cy : cy * all(gamma)),
-            weights);
-      for (std::size_t i = 0; i < count; ++i) {
-        if (constrained) {
-          combine(runs[i], 0, weights[i], pull_.data());
-          descend(shape_, layout_, packed_[i], pull_.data(), 1, gamma);
-        } else {
-          combine(runs[i], 1 - gamma * shape_.l2, weights[i], runs[i].theta);
-        }
-      }
-    }
-    for (std::size_t i = 0; i < count; ++i) packed_[i].unpack(layout_, lanes_[i]);
+    for (std::size_t i = 0; i < lanes_.size(); ++i) packed_[i].unpack(layout_, lanes_[i]);
   }
 
  private:
-  /// A run at one step, whose shifted row is x − ε · direction.
-  struct Run {
-    double* theta;
-    const double* direction;
+  /// A drawn row, which responds with x − ε · direction.
+  struct Row {
     const double* x;
     double epsilon;
-
-    HWY_INLINE Vec shifted(std::size_t j) const {
-      return hn::NegMulAdd(all(epsilon), load(direction + j), load(x + j));
-    }
   };
+
+  /// result = decay · θ + weight · shifted row.
+  struct Update {
+    Row row;
+    double decay;
+    Vec weight;
+    double* result;
+  };
+
+  /// Where nothing comes between a step's update and the next step's score, one pass over θ does
+  /// both, with the same arithmetic. A run that is alone has its score and weight in every lane of
+  /// a register, which spares it two trips through memory at each step.
+  template <bool RespondsToTheta, bool Alone>
+  void take_steps(std::int64_t K, const Segment& segment) {
+    const std::size_t count = Alone ? 1 : lanes_.size();
+    const std::size_t steps = segment.gamma.size();
+    const bool constrained = shape_.domain.constrained();
+    Row rows[N] = {};
+    Vec products[N];
+    Vec slopes = zero();
+    HWY_ALIGN double weights[N] = {};
+    for (Vec& product : products) product = zero();
+    for (std::size_t i = 0; i < count; ++i) mask(packed_[i].deployed, i);
+
+    Deployments deployments(K, segment);
+    for (std::size_t n = 0; n <= steps; ++n, deployments.next()) {
+      const bool masks = deployments.now() && !RespondsToTheta;
+      const bool fused = n > 0 && n < steps && !constrained && !masks && !deployments.needs_copy();
+      const double last_gamma = n > 0 ? segment.gamma[n - 1] : 0;
+      Vec y = zero();
+      for (std::size_t i = 0; i < count; ++i) {
+        const Update update{rows[i], constrained ? 0 : 1 - last_gamma * shape_.l2,
+                            Alone ? slopes : all(weights[i]),
+                            constrained ? pull_.data() : packed_[i].theta.data()};
+        if (n > 0 && !fused) {
+          pass<RespondsToTheta, true, false>(i, update, {});
+          if (constrained) descend(shape_, layout_, packed_[i], pull_.data(), 1, last_gamma);
+        }
+        if (n == steps) continue;
+        if (deployments.needs_copy()) packed_[i].deployed = packed_[i].theta;
+        if (masks) mask(packed_[i].theta, i);
+        const Lane& lane = lanes_[i];
+        if (prefetches_) prefetch_row(rows_, lane.draws[std::min(n + 2, steps - 1)]);
+        const double label = rows_.y(lane.draws[n]);
+        y = hn::IfThenElse(hn::FirstN(tag, i), y, all(label));
+        rows[i] = {rows_.x(lane.draws[n]).data(),
+                   lane.epsilon * static_cast<double>(shape_.moves(label))};
+        products[i] = fused ? pass<RespondsToTheta, true, true>(i, update, rows[i])
+                            : pass<RespondsToTheta, false, true>(i, update, rows[i]);
+      }
+      if (n == steps) break;
+      const Vec cy = all(shape_.c) * y;
+      const Vec factor = constrained ? cy : cy * all(segment.gamma[n]);
+      slopes = descent_slope(
+          shape_.loss, cy * (Alone ? sum_in_every_lane(products[0]) : sums_of(products)), factor);
+      if (!Alone) store(slopes, weights);
+    }
+  }
 
   HWY_INLINE void mask(const AlignedDoubles& deployed, std::size_t lane) {
     for (std::size_t j = 0; j < size_; j += N) {
-      store(load(&moving_[j]) * load(&deployed[j]), &masked_[lane * size_ + j]);
+      store(load(&shape_.moving[j]) * load(&deployed[j]), &masked_[lane * size_ + j]);
     }
   }
 
-  /// The start of a row; the processor follows a long one by itself.
-  HWY_INLINE void prefetch(std::uint32_t row) const {
-    hwy::Prefetch(&rows_.y(row));
-    for (std::size_t j = 0; j < std::min<std::size_t>(size_, 64); j += 8) {
-      hwy::Prefetch(rows_.x(row).data() + j);
-    }
-  }
-
-  /// A vector whose lanes add up to the score. The intercept has a vector to itself.
-  HWY_INLINE Vec product(const Run run) const {
-    Vec even = shape_.intercept ? load(run.theta + size_) : zero();
-    Vec odd = zero();
-    std::size_t j = 0;
-    for (; j + N < size_; j += 2 * N) {
-      even = hn::MulAdd(run.shifted(j), load(run.theta + j), even);
-      odd = hn::MulAdd(run.shifted(j + N), load(run.theta + j + N), odd);
-    }
-    if (j < size_) even = hn::MulAdd(run.shifted(j), load(run.theta + j), even);
-    return even + odd;
-  }
-
-  /// result = decay · θ + weight · shifted row.
-  HWY_INLINE void combine(const Run run, double decay, double weight, double* result) const {
+  /// Makes the update, and then gives a vector whose lanes add up to the next row's score.
+  template <bool RespondsToTheta, bool Updates, bool Scores>
+  HWY_INLINE Vec pass(std::size_t lane, const Update update, const Row next) {
     const std::size_t size = size_;
+    const double* theta = packed_[lane].theta.data();
+    const double* masked = &masked_[lane * size];
+    const Vec decay = all(update.decay);
+    const Vec weight = update.weight;
+    const Vec of_direction =
+        hn::NegMulAdd(weight, all(update.row.epsilon), unweighted<RespondsToTheta>(decay));
+    Vec even = zero();
+    Vec odd = zero();
+    if (shape_.intercept) {  // It has a vector to itself.
+      odd = load(theta + size);
+      if constexpr (Updates) {
+        odd = hn::MulAdd(decay, odd, hn::IfThenElseZero(hn::FirstN(tag, 1), weight));
+        store(odd, update.result + size);
+      }
+    }
     for (std::size_t j = 0; j < size; j += N) {
-      store(hn::MulAdd(all(weight), run.shifted(j), all(decay) * load(run.theta + j)), result + j);
+      Vec value = load(theta + j);
+      const Vec direction = RespondsToTheta ? value : load(masked + j);
+      if constexpr (Updates) {
+        value = updated<RespondsToTheta>(value, decay, direction, of_direction,
+                                         load(update.row.x + j), weight);
+        store(value, update.result + j);
+      }
+      if constexpr (Scores) {
+        const Vec shifted =
+            hn::NegMulAdd(all(next.epsilon), RespondsToTheta ? value : direction, load(next.x + j));
+        const Vec sum = hn::MulAdd(shifted, value, even);
+        even = odd;
+        odd = sum;
+      }
     }
-    if (shape_.intercept) {
-      const Vec first = hn::IfThenElseZero(hn::FirstN(tag, 1), all(weight));
-      store(hn::MulAdd(all(decay), load(run.theta + size), first), result + size);
-    }
+    return even + odd;
   }
 
   const LinearShape& shape_;
@@ -136,7 +156,7 @@ class WideBundle {
   const Rows& rows_;
   std::span<const Lane> lanes_;
   std::size_t size_;
-  AlignedDoubles moving_;
+  bool prefetches_ = is_large(rows_);
   /// moving ⊙ deployed, for each lane.
   AlignedDoubles masked_;
   AlignedDoubles pull_;

@@ -23,55 +23,106 @@ struct Pade {
   Vec scale, even, odd;
 };
 
-/// Takes −|x|, so nothing overflows. Below the smallest normal number the scale is 0.
-HWY_INLINE Pade pade_of_minus(Vec magnitude) {
+/// The approximants of exp(−|x|), which cannot overflow. Below the smallest normal number the scale
+/// is 0. Several vectors go through each stage together: a processor does not look far enough ahead
+/// to overlap chains this long by itself.
+template <std::size_t Count>
+HWY_INLINE void approximate(const Vec (&x)[Count], Pade (&p)[Count]) {
   const Vec limit = all(709.1);  // k = −1023, whose exponent bits are those of zero
-  const Vec x = hn::IfThenElse(magnitude > limit, limit, magnitude);
   // Adding this rounds to a whole number and leaves k's biased exponent in the lowest bits.
   const Vec rounder = all(0x1.8p52 + 1023);
-  const Vec biased = hn::NegMulAdd(x, all(std::numbers::log2e), rounder);
-  const Vec minus_k = rounder - biased;
-  // log 2 in two parts, of which the first has an exact product with k.
-  const Vec r =
-      hn::MulAdd(minus_k, all(0x1.a39ef35793c76p-33), hn::MulSub(minus_k, all(0x1.62e42feep-1), x));
-  const Vec r2 = r * r;
   const hn::RebindToUnsigned<Tag> bits;
-  return {hn::BitCast(tag, hn::ShiftLeft<52>(hn::BitCast(bits, biased))),
-          hn::MulAdd(hn::MulAdd(r2 + all(840), r2, all(75600)), r2, all(665280)),
-          r * hn::MulAdd(hn::MulAdd(r2, all(42), all(10080)), r2, all(332640))};
+  Vec r[Count];
+  Vec biased[Count];
+  PERFSWEEP_UNROLL
+  for (std::size_t i = 0; i < Count; ++i) {
+    r[i] = hn::IfThenElse(hn::Abs(x[i]) > limit, limit, hn::Abs(x[i]));
+    biased[i] = hn::NegMulAdd(r[i], all(std::numbers::log2e), rounder);
+  }
+  PERFSWEEP_UNROLL
+  for (std::size_t i = 0; i < Count; ++i) {
+    const Vec minus_k = rounder - biased[i];
+    // log 2 in two parts, of which the first has an exact product with k.
+    r[i] = hn::MulAdd(minus_k, all(0x1.a39ef35793c76p-33),
+                      hn::MulSub(minus_k, all(0x1.62e42feep-1), r[i]));
+  }
+  PERFSWEEP_UNROLL
+  for (std::size_t i = 0; i < Count; ++i) {
+    const Vec r2 = r[i] * r[i];
+    p[i] = {hn::BitCast(tag, hn::ShiftLeft<52>(hn::BitCast(bits, biased[i]))),
+            hn::MulAdd(hn::MulAdd(r2 + all(840), r2, all(75600)), r2, all(665280)),
+            r[i] * hn::MulAdd(hn::MulAdd(r2, all(42), all(10080)), r2, all(332640))};
+  }
 }
 
-/// exp(−|x|) = top / bottom.
-struct Fraction {
-  Vec top, bottom;
-};
-
-HWY_INLINE Fraction exp_fraction(Vec x) {
-  const Pade p = pade_of_minus(hn::Abs(x));
-  return {p.scale * (p.even + p.odd), p.even - p.odd};
+HWY_INLINE Pade approximate(Vec x) {
+  Pade p[1];
+  approximate({x}, p);
+  return p[0];
 }
+
+inline constexpr std::size_t overlapped = has_32_registers ? 5 : 3;
 
 HWY_INLINE Vec exp_minus_abs(Vec x) {
-  const Fraction e = exp_fraction(x);
-  return e.top / e.bottom;
+  const Pade p = approximate(x);
+  return p.scale * (p.even + p.odd) / (p.even - p.odd);
 }
 
-/// (1 − e) / (1 + e) for e = exp(−2|x|), multiplied out so that nothing cancels near 0.
-HWY_INLINE Vec tanh_of(Vec x) {
-  const Pade p = pade_of_minus(hn::Abs(x + x));
-  const Vec less = all(1) - p.scale;
-  const Vec more = all(1) + p.scale;
-  return hn::CopySign(
-      hn::NegMulAdd(more, p.odd, less * p.even) / hn::NegMulAdd(less, p.odd, more * p.even), x);
+/// tanh of `count` vectors, `stride` apart. It is (1 − e) / (1 + e) for e = exp(−2|x|), multiplied
+/// out so that nothing cancels near 0.
+template <std::size_t Count = overlapped>
+HWY_INLINE void apply_tanh(double* values, std::size_t count, std::size_t stride) {
+  for (; count >= Count; count -= Count, values += Count * stride) {
+    Vec x[Count];
+    Pade p[Count];
+    PERFSWEEP_UNROLL
+    for (std::size_t i = 0; i < Count; ++i)
+      x[i] = load(values + i * stride) + load(values + i * stride);
+    approximate(x, p);
+    PERFSWEEP_UNROLL
+    for (std::size_t i = 0; i < Count; ++i) {
+      const Vec sum = p[i].even + p[i].odd;
+      const Vec top = hn::MulSub(all(1) - p[i].scale, sum, p[i].odd + p[i].odd);
+      const Vec bottom = hn::MulSub(all(1) + p[i].scale, sum, p[i].odd + p[i].odd);
+      store(hn::CopySign(top / bottom, x[i]), values + i * stride);
+    }
+  }
+  if constexpr (Count > 1) apply_tanh<1>(values, count, stride);
 }
 
-/// −factor · φ′(u) for the margin u. For `sigmoid`, −φ′ is also the derivative of 1 / (1 + e⁻ᵘ).
+/// −factor · φ′(u) for the margin u, given p = approximate(u).
+HWY_INLINE Vec smooth_slope(Loss loss, const Pade& p, Vec u, Vec factor) {
+  const Vec sum = p.even + p.odd;
+  const Vec bottom = p.even - p.odd;  // exp(−|u|) = scale · sum / bottom
+  const Vec total = hn::MulAdd(p.scale, sum, bottom);
+  if (loss == Loss::sigmoid) return (p.scale * sum) * (bottom * factor) / (total * total);
+  return hn::IfThenElse(u > zero(), p.scale * sum, bottom) * factor / total;
+}
+
+/// −factor · φ′(u). For `sigmoid`, −φ′ is also the derivative of 1 / (1 + e⁻ᵘ).
 HWY_INLINE Vec descent_slope(Loss loss, Vec u, Vec factor) {
   if (loss == Loss::hinge) return hn::IfThenElseZero(u < all(1), factor);
-  const Fraction e = exp_fraction(u);
-  const Vec total = e.top + e.bottom;
-  if (loss == Loss::sigmoid) return e.top * (e.bottom * factor) / (total * total);
-  return hn::IfThenElse(u > zero(), e.top, e.bottom) * factor / total;
+  return smooth_slope(loss, approximate(u), u, factor);
+}
+
+/// The same for `count` vectors, each margin giving way to its slope.
+HWY_INLINE void apply_descent_slope(Loss loss, double* margins, const double* factors,
+                                    std::size_t count) {
+  constexpr std::size_t Count = overlapped - 1;
+  for (; count >= Count && loss != Loss::hinge; count -= Count) {
+    Vec u[Count];
+    Pade p[Count];
+    PERFSWEEP_UNROLL
+    for (std::size_t i = 0; i < Count; ++i) u[i] = load(margins + i * N);
+    approximate(u, p);
+    PERFSWEEP_UNROLL
+    for (std::size_t i = 0; i < Count; ++i, margins += N, factors += N) {
+      store(smooth_slope(loss, p[i], u[i], load(factors)), margins);
+    }
+  }
+  for (std::size_t i = 0; i < count * N; i += N) {
+    store(descent_slope(loss, load(margins + i), load(factors + i)), margins + i);
+  }
 }
 
 /// φ(u).

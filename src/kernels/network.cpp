@@ -97,6 +97,10 @@ class NetworkKernel final : public ChunkedKernel {
                     deployments.now() ? theta : packed.deployed.data(), lane.epsilon);
       for (std::size_t k = 0; k < steps; ++k, ++n, deployments.next()) {
         const double gamma = segment.gamma[n];
+        if (n + steps < segment.gamma.size()) {
+          for (const std::uint32_t row : lane.draws.subspan((n + steps) * batch, batch))
+            prefetch_row(rows, row);
+        }
         block.forward(theta, k * batch, batch);
         block.pull(theta, gamma / static_cast<double>(batch), true, 1 - gamma * shape_.l2, theta);
       }

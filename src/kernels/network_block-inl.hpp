@@ -24,9 +24,8 @@ class NetworkBlock {
       : shape_(shape),
         rows_(rows),
         stride_(padded(capacity)),
-        given_(matrix(shape.features())),
+        given_(matrix(shape.features)),
         shifted_(given_),
-        push_(given_),
         labels_(stride_ + N) {
     std::size_t offset = 0;
     for (std::size_t l = 0; l + 1 < shape.widths.size(); ++l) {
@@ -53,13 +52,8 @@ class NetworkBlock {
         store(descent_slope(Loss::sigmoid, load(&last.values[i]), reach), &last.slopes[i]);
       }
       backward(deployed, size);
-      through_weights(layers_[0], deployed, size, push_.data());
-      for (std::size_t j = 0; j < shape_.features(); ++j) {
-        const Vec moving = all(shape_.moving[j]);
-        for (std::size_t i = j * stride_; i < j * stride_ + size; i += N) {
-          store(hn::NegMulAdd(moving, load(&push_[i]), load(&given_[i])), &shifted_[i]);
-        }
-      }
+      through_weights(layers_[0], deployed, size, shifted_.data());
+      shift(size);
       inputs_ = shifted_.data();
     }
   }
@@ -75,11 +69,10 @@ class NetworkBlock {
       multiply<Order::by_columns>({theta + layer.offset, padded(layer.outputs), inputs, stride_,
                                    values, stride_, layer.outputs, layer.inputs + 1, size / N});
       if (&layer == &layers_.back()) break;
-      for (std::size_t i = 0; i < size; i += N) {
-        for (std::size_t at = i, end = layer.outputs * stride_, stride = stride_; at < end;
-             at += stride) {
-          store(tanh_of(load(values + at)), values + at);
-        }
+      if (size == stride_) {
+        apply_tanh(values, layer.outputs * size / N, N);
+      } else {
+        for (std::size_t i = 0; i < size; i += N) apply_tanh(values + i, layer.outputs, stride_);
       }
       inputs = values;
     }
@@ -140,7 +133,7 @@ class NetworkBlock {
 
   /// Fills the last vector with rows of label 0, and says whether any row moves.
   bool fetch(std::span<const std::uint32_t> chosen) {
-    const std::size_t features = shape_.features();
+    const std::size_t features = shape_.features;
     bool any_moves = false;
     for (std::size_t first = 0; first < chosen.size(); first += N) {
       const double* x[N];
@@ -157,6 +150,20 @@ class NetworkBlock {
       store(all(1), &given_[features * stride_ + first]);
     }
     return any_moves;
+  }
+
+  /// Turns ε ∇ₓf into the shifted rows.
+  void shift(std::size_t size) {
+    const double* given = given_.data();
+    double* shifted = shifted_.data();
+    const std::size_t stride = stride_;
+    for (std::size_t i = 0; i < size; i += N) {
+      std::size_t at = i;
+      for (const double moving : std::span(shape_.moving).first(shape_.features)) {
+        store(hn::NegMulAdd(all(moving), load(shifted + at), load(given + at)), shifted + at);
+        at += stride;
+      }
+    }
   }
 
   /// The derivatives by a layer's inputs, from its slopes.
@@ -185,7 +192,7 @@ class NetworkBlock {
   const NetworkShape& shape_;
   const Rows& rows_;
   std::size_t stride_;
-  AlignedDoubles given_, shifted_, push_, labels_;
+  AlignedDoubles given_, shifted_, labels_;
   std::vector<Layer> layers_;
   /// The rows as they have responded: given_ or shifted_.
   const double* inputs_ = nullptr;

@@ -33,49 +33,51 @@ struct Product {
 /// How A lies in memory.
 enum class Order { by_rows, by_columns };
 
-/// The tiles of Height rows and Width vectors from `row` up to `end`, at one column.
+/// One tile of Height rows and Width vectors. Inlined in a loop, it would spend a quarter of its
+/// time on addresses that the compiler computes ahead and has no registers for.
 template <Order order, std::size_t Height, std::size_t Width>
-void multiply_tiles(const Product& p, std::size_t row, std::size_t end, std::size_t column) {
+HWY_NOINLINE void multiply_tile(const Product& p, const double* a, const double* b, double* c) {
   const std::size_t down = order == Order::by_rows ? p.a_stride : 1;
   const std::size_t across = order == Order::by_rows ? 1 : p.a_stride;
-  const std::size_t b_stride = p.b_stride;
-  const std::size_t c_stride = p.c_stride;
-  for (; row < end; row += Height) {
-    double* c = p.c + row * c_stride + column;
-    Vec sums[Height][Width];
+  Vec sums[Height][Width];
+  PERFSWEEP_UNROLL
+  for (auto& row : sums) {
+    PERFSWEEP_UNROLL
+    for (Vec& sum : row) sum = zero();
+  }
+  std::size_t left = p.depth;
+  do {
+    Vec right[Width];
+    PERFSWEEP_UNROLL
+    for (std::size_t j = 0; j < Width; ++j) right[j] = load(b + j * N);
     PERFSWEEP_UNROLL
     for (std::size_t i = 0; i < Height; ++i) {
+      const Vec factor = all(a[i * down]);
       PERFSWEEP_UNROLL
-      for (std::size_t j = 0; j < Width; ++j) {
-        sums[i][j] = p.accumulates ? all(p.keep) * load(c + i * c_stride + j * N) : zero();
-      }
+      for (std::size_t j = 0; j < Width; ++j) sums[i][j] = hn::MulAdd(factor, right[j], sums[i][j]);
     }
-    const double* a = p.a + row * down;
-    const double* b = p.b + column;
-    std::size_t left = p.depth;
-    do {
-      Vec right[Width];
-      PERFSWEEP_UNROLL
-      for (std::size_t j = 0; j < Width; ++j) right[j] = load(b + j * N);
-      PERFSWEEP_UNROLL
-      for (std::size_t i = 0; i < Height; ++i) {
-        const Vec factor = all(a[i * down]);
-        PERFSWEEP_UNROLL
-        for (std::size_t j = 0; j < Width; ++j)
-          sums[i][j] = hn::MulAdd(factor, right[j], sums[i][j]);
-      }
-      a += across;
-      b += b_stride;
-    } while (--left > 0);
+    a += across;
+    b += p.b_stride;
+  } while (--left > 0);
+
+  const std::size_t c_stride = p.c_stride;
+  if (p.accumulates) {
+    const Vec keep = all(p.keep);
     PERFSWEEP_UNROLL
-    for (std::size_t i = 0; i < Height; ++i) {
+    for (std::size_t i = 0; i < Height; ++i, c += c_stride) {
       PERFSWEEP_UNROLL
-      for (std::size_t j = 0; j < Width; ++j) store(sums[i][j], c + i * c_stride + j * N);
+      for (std::size_t j = 0; j < Width; ++j)
+        store(hn::MulAdd(keep, load(c + j * N), sums[i][j]), c + j * N);
+    }
+  } else {
+    PERFSWEEP_UNROLL
+    for (std::size_t i = 0; i < Height; ++i, c += c_stride) {
+      PERFSWEEP_UNROLL
+      for (std::size_t j = 0; j < Width; ++j) store(sums[i][j], c + j * N);
     }
   }
 }
 
-inline constexpr bool has_32_registers = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON;
 inline constexpr std::size_t widest_tile = has_32_registers ? 4 : 2;
 
 /// As many rows as fit in the registers.
@@ -88,12 +90,16 @@ constexpr std::size_t tallest_tile(std::size_t width) {
 /// would have too few chains to keep the processor busy.
 template <Order order, std::size_t Width, std::size_t... Heights>
 void multiply_strip(const Product& p, std::size_t column, std::index_sequence<Heights...>) {
-  static constexpr std::array of_height = {&multiply_tiles<order, Heights + 1, Width>...};
+  static constexpr std::array of_height = {&multiply_tile<order, Heights + 1, Width>...};
   const std::size_t tiles = (p.rows + of_height.size() - 1) / of_height.size();
   const std::size_t height = p.rows / tiles;
+  const std::size_t down = order == Order::by_rows ? p.a_stride : 1;
   const std::size_t in_taller_tiles = p.rows % tiles * (height + 1);
-  if (in_taller_tiles > 0) of_height[height](p, 0, in_taller_tiles, column);
-  of_height[height - 1](p, in_taller_tiles, p.rows, column);
+  for (std::size_t row = 0; row < p.rows;) {
+    const std::size_t rows = row < in_taller_tiles ? height + 1 : height;
+    of_height[rows - 1](p, p.a + row * down, p.b + column, p.c + row * p.c_stride + column);
+    row += rows;
+  }
 }
 
 /// The product from vector `done` on.

@@ -18,8 +18,8 @@ Seating seat_in_depth(std::span<const Lane> lanes, std::size_t columns, std::siz
       height = 0;
       if (++column == columns) {
         column = 0;
-        first_vector = seating.table_of_vector.size();
-        seating.tables.push_back({{}, true});
+        first_vector = seating.vectors;
+        seating.tables.push_back({{}, true, 0});
         seating.tables.back().draws.fill(draws);
       }
       Seating::Table& table = seating.tables.back();
@@ -27,8 +27,9 @@ Seating seat_in_depth(std::span<const Lane> lanes, std::size_t columns, std::siz
       table.one_seed = table.one_seed && draws == table.draws[0];
     }
     const std::size_t vector = first_vector + height++;
-    if (vector == seating.table_of_vector.size()) {
-      seating.table_of_vector.push_back(seating.tables.size() - 1);
+    if (vector == seating.vectors) {
+      ++seating.vectors;
+      ++seating.tables.back().vectors;
     }
     seating.seat_of_lane.push_back(vector * columns + column);
   }
@@ -36,9 +37,7 @@ Seating seat_in_depth(std::span<const Lane> lanes, std::size_t columns, std::siz
 }
 
 /// A table's rows take about half as long as a vector's step.
-std::size_t cost(const Seating& seating) {
-  return 2 * seating.table_of_vector.size() + seating.tables.size();
-}
+std::size_t cost(const Seating& seating) { return 2 * seating.vectors + seating.tables.size(); }
 
 }  // namespace
 

@@ -16,10 +16,12 @@ struct Seating {
     /// The draws of each column. An empty column repeats the first.
     std::array<const std::uint32_t*, 8> draws;
     bool one_seed;
+    std::size_t vectors;
   };
 
   std::vector<Table> tables;
-  std::vector<std::size_t> table_of_vector;
+  /// In all tables, one table after another.
+  std::size_t vectors = 0;
   /// vector · columns + column.
   std::vector<std::size_t> seat_of_lane;
 };

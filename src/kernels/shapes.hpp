@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "kernels/kernel.hpp"
@@ -22,10 +24,10 @@ struct Shape {
   std::size_t batch;
   double l2;
   bool only_positive_move;
-  /// For each feature, 1 if it responds and 0 if not.
-  std::vector<double> moving;
+  std::size_t features;
+  /// For each feature, 1 if it responds and 0 if not; then zeros, as in a row.
+  AlignedDoubles moving;
 
-  std::size_t features() const { return moving.size(); }
   bool moves(double label) const { return !only_positive_move || label > 0; }
 };
 
@@ -33,6 +35,11 @@ struct LinearShape : Shape {
   Loss loss;
   double c;
   bool intercept;
+
+  /// Whether every step shifts its rows along the features' part of θ itself.
+  bool responds_to_theta(std::int64_t K) const {
+    return K == 1 && std::cmp_equal(std::ranges::count(moving, 1.0), features);
+  }
 };
 
 struct NetworkShape : Shape {
@@ -46,6 +53,19 @@ struct Totals {
   double loss = 0;
   double correct = 0;
 };
+
+/// Whether the rows outgrow a core's own cache, so that prefetching them pays.
+inline bool is_large(const Rows& rows) {
+  return rows.size() * rows.stride() * sizeof(double) > (512 << 10);
+}
+
+/// Fetches the label and the start of a row; the processor follows a long row by itself.
+[[gnu::always_inline]] inline void prefetch_row(const Rows& rows, std::uint32_t row) {
+  const std::span<const double> x = rows.x(row);
+  for (std::size_t j = 0; j < std::min<std::size_t>(x.size(), 64); j += 8)
+    __builtin_prefetch(&x[j]);
+  __builtin_prefetch(&rows.y(row));
+}
 
 std::unique_ptr<Kernel> make_linear_kernel(const LinearShape& shape);
 std::unique_ptr<Kernel> make_network_kernel(const NetworkShape& shape);

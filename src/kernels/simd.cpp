@@ -27,6 +27,12 @@ std::vector<std::size_t> layer_widths(std::size_t features, const std::vector<do
   return widths;
 }
 
+AlignedDoubles padded_like_a_row(std::span<const double> values) {
+  AlignedDoubles padded(values.begin(), values.end());
+  padded.resize(Rows(0, values.size()).stride());
+  return padded;
+}
+
 }  // namespace
 
 std::vector<Target> available_targets() {
@@ -55,7 +61,8 @@ std::unique_ptr<Kernel> make_simd_kernel(Target target, const Settings& settings
                     .batch = std::isinf(batch) ? 0 : static_cast<std::size_t>(batch),
                     .l2 = settings.number("l2"),
                     .only_positive_move = settings.word("movers") == "positive",
-                    .moving = {moving.begin(), moving.end()}};
+                    .features = moving.size(),
+                    .moving = padded_like_a_row(moving)};
   if (kind == "linear") {
     return make_linear_kernel({shape, loss_named(settings.word("loss")), settings.number("c"),
                                settings.flag("intercept")});

@@ -23,6 +23,8 @@ inline constexpr Tag tag;
 /// The doubles in a vector.
 inline constexpr std::size_t N = hn::MaxLanes(tag);
 
+inline constexpr bool has_32_registers = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON;
+
 constexpr std::size_t padded(std::size_t count) { return (count + N - 1) / N * N; }
 
 HWY_INLINE Vec all(double value) { return hn::Set(tag, value); }
@@ -50,6 +52,13 @@ HWY_INLINE Vec sums_of(const Vec* v) {
     const Vec high = sums_of<Count / 2>(v + Count / 2);
     return evens(low, high) + odds(low, high);
   }
+}
+
+/// The sum that `sums_of` gives for v.
+HWY_INLINE Vec sum_in_every_lane(Vec v) {
+  PERFSWEEP_UNROLL
+  for (std::size_t count = 1; count < N; count *= 2) v = evens(v, v) + odds(v, v);
+  return v;
 }
 
 /// Lane j of v[i] becomes lane i of v[j].

@@ -12,8 +12,11 @@ namespace perfsweep::HWY_NAMESPACE {
 /// exp(−|x|), tanh, the two smooth losses and minus their slopes.
 std::array<double, 6> functions_at(double x) {
   const Vec u = all(x);
+  double tanh[N];
+  store(u, tanh);
+  apply_tanh(tanh, 1, N);
   return {hn::GetLane(exp_minus_abs(u)),
-          hn::GetLane(tanh_of(u)),
+          tanh[0],
           hn::GetLane(loss_of(Loss::sigmoid, u)),
           hn::GetLane(loss_of(Loss::logistic, u)),
           hn::GetLane(descent_slope(Loss::sigmoid, u, all(1))),
