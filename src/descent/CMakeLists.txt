@@ -1,3 +1,4 @@
 perfsweep_library(descent
-  SOURCES reference_kernel.cpp
-  LINK perfsweep_problems OpenMP::OpenMP_CXX)
+  SOURCES bundle.cpp engine.cpp recording.cpp reference_kernel.cpp sampling.cpp schedule.cpp
+          variant.cpp
+  LINK perfsweep_kernels perfsweep_spec OpenMP::OpenMP_CXX)

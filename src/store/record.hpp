@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -54,6 +57,77 @@ struct Layout {
     return nullptr;
   }
   bool operator==(const Layout&) const = default;
+
+  /// Where a variable starts in a record.
+  std::size_t offset(const std::string& name) const {
+    std::size_t start = 0;
+    for (const Variable& variable : variables) {
+      if (variable.name == name) return start;
+      start += width(variable);
+    }
+    throw std::logic_error("no variable is named " + name);
+  }
+  /// Grows to hold the other layout's records too.
+  void include(const Layout& other) {
+    for (const Variable& variable : other.variables) {
+      if (find(variable.name) == nullptr) variables.push_back(variable);
+    }
+    checkpoints = std::max(checkpoints, other.checkpoints);
+    parameters = std::max(parameters, other.parameters);
+  }
+};
+
+/// Copies records to a layout that includes their own. A shorter trace repeats its last value, as
+/// `t` does; anything else that is missing is NaN.
+class Widening {
+ public:
+  Widening(const Layout& from, const Layout& to) : size_(to.record_size()) {
+    for (const Variable& variable : from.variables) {
+      const bool repeats = variable.shape == Variable::Shape::trace;
+      pieces_.push_back({to.offset(variable.name), from.width(variable),
+                         repeats ? to.checkpoints - from.checkpoints : 0});
+    }
+  }
+
+  void append(const double* record, std::vector<double>& records) const {
+    const std::size_t start = records.size();
+    records.resize(start + size_, std::numeric_limits<double>::quiet_NaN());
+    for (const Piece& piece : pieces_) {
+      double* end = std::copy_n(record, piece.width, &records[start + piece.offset]);
+      std::fill_n(end, piece.repeats, end[-1]);
+      record += piece.width;
+    }
+  }
+
+ private:
+  struct Piece {
+    std::size_t offset, width, repeats;
+  };
+  std::size_t size_;
+  std::vector<Piece> pieces_;
+};
+
+/// How one run ended.
+struct Outcome {
+  std::uint64_t run = 0;
+  Status status = Status::pending;
+  /// The Target that computed it.
+  std::int8_t kernel = -1;
+  /// Why it failed.
+  std::string message = {};
+};
+
+/// Ended runs, with one record of the file's layout for each.
+struct Results {
+  std::vector<Outcome> outcomes;
+  std::vector<double> records;
+};
+
+/// A run in flight, from which it goes on to the same bits.
+struct Snapshot {
+  std::uint64_t run = 0;
+  std::int64_t steps = 0;
+  std::vector<double> state;
 };
 
 }  // namespace perfsweep

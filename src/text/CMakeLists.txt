@@ -1,1 +1,1 @@
-perfsweep_library(text SOURCES expression.cpp names.cpp LINK PkgConfig::muparser)
+perfsweep_library(text SOURCES expression.cpp names.cpp LINK Boost::headers PkgConfig::muparser PkgConfig::xxhash)

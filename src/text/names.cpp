@@ -4,14 +4,14 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/split.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <cctype>
 #include <numeric>
 #include <utility>
 
 namespace perfsweep {
-namespace {
 
-// Levenshtein distance, blind to letter case.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -25,8 +25,6 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   }
   return row.back();
 }
-
-}  // namespace
 
 std::string suggest(std::string_view unknown, const std::vector<std::string>& valid) {
   if (valid.empty()) return "there is none to choose from";
@@ -46,6 +44,19 @@ std::string suggest(std::string_view unknown, const std::vector<std::string>& va
 
 bool same_name(std::string_view a, std::string_view b) {
   return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
+}
+
+bool is_identifier(std::string_view name) {
+  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  return !name.empty() && std::isalpha(static_cast<unsigned char>(name[0])) != 0 &&
+ std::all_of(name.begin(), name.end(), allowed);
+}
+
+std::vector<std::string> split_trimmed(const std::string& text, char separator) {
+ std::vector<std::string> parts;
+ boost::split(parts, text, [separator](char c) { return c == separator; });
+ for (std::string& part : parts) boost::trim(part);
+ return parts;
 }
 
 }  // namespace perfsweep

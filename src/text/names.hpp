@@ -6,10 +6,19 @@
 
 namespace perfsweep {
 
+/// Levenshtein distance, blind to letter case.
+std::size_t edit_distance(std::string_view a, std::string_view b);
+
 /// The end of a message about an unknown name: `did you mean "x"? (valid: x, y, z)`.
 std::string suggest(std::string_view unknown, const std::vector<std::string>& valid);
 
 /// Equal but for letter case.
 bool same_name(std::string_view a, std::string_view b);
+
+/// A letter, then letters, digits and underscores: safe in a formula, a CSV header and HDF5.
+bool is_identifier(std::string_view name);
+
+/// The parts between separators, without the spaces round them. There is at least one.
+std::vector<std::string> split_trimmed(const std::string& text, char separator);
 
 }  // namespace perfsweep

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace perfsweep {
+
+/// `count` deployments from 0 to T, about log-spaced. Where there are too few, T repeats.
+std::vector<std::int64_t> checkpoint_times(std::int64_t T, std::size_t count);
+
+/// Weights w ≥ 0 with Σ wᵢ g(timesᵢ) ≈ (1/T) Σ_{t<T} g(t), exact where every t is a checkpoint.
+/// The estimate is linear in g, so its expectation is the same rule applied to E g.
+std::vector<double> time_average_weights(std::span<const std::int64_t> times);
+
+}  // namespace perfsweep

@@ -1,0 +1,89 @@
+#include "spec/experiment_json.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "spec/spec.hpp"
+#include "text/hash.hpp"
+
+namespace perfsweep {
+namespace {
+
+using nlohmann::json;
+
+json json_of(const Value& value) {
+  return std::visit([](const auto& content) { return json(content); }, value);
+}
+
+json json_of(const Settings& settings) {
+  json object = json::object();
+  for (const auto& [name, value] : settings.all()) object[name] = json_of(value);
+  return object;
+}
+
+Value value_of(const json& value) {
+  if (value.is_null()) return infinity;
+  if (value.is_boolean()) return value.get<bool>();
+  if (value.is_number()) return value.get<double>();
+  if (value.is_string()) return value.get<std::string>();
+  if (!value.empty() && value.at(0).is_string()) return value.get<std::vector<std::string>>();
+  return value.get<std::vector<double>>();
+}
+
+std::string dumped(const json& value) {
+  return value.dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+}  // namespace
+
+std::string to_json(const Experiment& experiment) {
+  const Grid& grid = experiment.grid;
+  const bool counted = grid.seeds.back() + 1 == std::ssize(grid.seeds);
+  json axes = {{"epsilon", grid.epsilon},
+               {"K", grid.K},
+               {"T", grid.T},
+               {"seeds", counted ? json(grid.seeds.size()) : json(grid.seeds)}};
+  for (const Axis& axis : grid.extra) {
+    for (const Value& value : axis.values) axes[axis.name].push_back(json_of(value));
+  }
+  return dumped({{"settings", json_of(experiment.fixed)}, {"grid", axes}});
+}
+
+Experiment experiment_from_json(const std::string& text) {
+  const json spec = json::parse(text);
+  Experiment experiment;
+  Settings::Map fixed;
+  for (const auto& item : spec.at("settings").items()) fixed[item.key()] = value_of(item.value());
+  experiment.fixed = Settings(std::move(fixed));
+
+  Grid& grid = experiment.grid;
+  for (const auto& item : spec.at("grid").items()) {
+    const std::string& name = item.key();
+    const json& values = item.value();
+    if (name == "epsilon") {
+      values.get_to(grid.epsilon);
+    } else if (name == "K" || name == "T") {
+      values.get_to(name == "K" ? grid.K : grid.T);
+    } else if (name == "seeds" && values.is_array()) {
+      values.get_to(grid.seeds);
+    } else if (name == "seeds") {
+      grid.seeds.resize(std::min(values.get<std::size_t>(), most_runs));
+      std::iota(grid.seeds.begin(), grid.seeds.end(), 0);
+    } else {
+      grid.extra.push_back({name, {}});
+      for (const json& value : values) grid.extra.back().values.push_back(value_of(value));
+    }
+  }
+  check_size(grid, "the spec");
+  if (grid.runs() == 0) throw std::invalid_argument("the spec has an empty axis");
+  return experiment;
+}
+
+std::string variant_identity(const Experiment& experiment, std::size_t variant) {
+  json settings = json_of(experiment.settings(variant));
+  settings.erase("file");
+  return hash_of(dumped(settings) + experiment.data_hash + experiment.plugin_hash);
+}
+
+}  // namespace perfsweep

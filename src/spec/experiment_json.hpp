@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "spec/experiment.hpp"
+
+namespace perfsweep {
+
+/// The settings and the grid, without the hashes, in the form that docs/result-file.md gives.
+std::string to_json(const Experiment& experiment);
+/// Throws a std::exception for text that `to_json` did not write.
+Experiment experiment_from_json(const std::string& text);
+
+/// Names a variant's numbers, whichever of its keys are axes and wherever its files lie.
+std::string variant_identity(const Experiment& experiment, std::size_t variant);
+
+}  // namespace perfsweep

@@ -1,0 +1,125 @@
+#include "spec/extension.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iterator>
+#include <set>
+
+#include "spec/spec.hpp"
+
+namespace perfsweep {
+namespace {
+
+const Axis* axis_named(const Experiment& experiment, const std::string& name) {
+  const auto found = std::ranges::find(experiment.grid.extra, name, &Axis::name);
+  return found == experiment.grid.extra.end() ? nullptr : &*found;
+}
+
+// Empty where the experiment does not have the key.
+std::vector<Value> values_taken(const Experiment& experiment, const std::string& name) {
+  if (const Axis* axis = axis_named(experiment, name)) return axis->values;
+  if (experiment.fixed.has(name)) return {experiment.fixed.value(name)};
+  return {};
+}
+
+template <class T>
+std::vector<T> union_of(const std::vector<T>& a, const std::vector<T>& b) {
+  std::vector<T> both;
+  std::set_union(a.begin(), a.end(), b.begin(), b.end(), std::back_inserter(both));
+  return both;
+}
+
+template <class T>
+std::size_t position_in(const std::vector<T>& whole, const T& value) {
+  return std::lower_bound(whole.begin(), whole.end(), value) - whole.begin();
+}
+
+template <class T>
+std::vector<std::size_t> positions_in(const std::vector<T>& whole, const std::vector<T>& part) {
+  std::vector<std::size_t> positions;
+  positions.reserve(part.size());
+  for (const T& value : part) positions.push_back(position_in(whole, value));
+  return positions;
+}
+
+}  // namespace
+
+Experiment unite(const Experiment& first, const std::string& first_name, const Experiment& second,
+                 const std::string& second_name) {
+  const auto differs = [&](const std::string& key, const std::string& here, const std::string& there) {
+    return BadSetting(key, fmt::format("{} is {} in {}, but {} in {}", key, there, second_name, here, first_name));
+  };
+  if (first.fixed.word("kind") != second.fixed.word("kind")) {
+    throw differs("kind", first.fixed.word("kind"), second.fixed.word("kind"));
+  }
+  if (first.plugin_hash != second.plugin_hash) {
+    throw BadSetting("kind", fmt::format("the plug-in (kind) of {} has changed since {} was written",
+                                         second_name, first_name));
+  }
+  if (first.data_hash != second.data_hash) {
+    throw BadSetting("file", fmt::format("the data (file) of {} differ from those of {}",
+                                         second_name, first_name));
+  }
+
+  std::set<std::string> names;
+  for (const Experiment* experiment : {&first, &second}) {
+    const Settings settings = experiment->settings(0);
+    for (const auto& [name, value] : settings.all()) names.insert(name);
+  }
+  Experiment both = first;
+  both.grid = {.extra = {},
+               .epsilon = union_of(first.grid.epsilon, second.grid.epsilon),
+               .K = union_of(first.grid.K, second.grid.K),
+               .T = union_of(first.grid.T, second.grid.T),
+               .seeds = union_of(first.grid.seeds, second.grid.seeds)};
+  Settings::Map fixed;
+  for (const std::string& name : names) {
+    const std::vector<Value> here = values_taken(first, name);
+    const std::vector<Value> there = values_taken(second, name);
+    if (here.empty() || there.empty()) {
+      throw differs(name, here.empty() ? "not a key" : "set", there.empty() ? "not a key" : "set");
+    }
+    if (axis_named(first, name) != nullptr || axis_named(second, name) != nullptr) {
+      both.grid.extra.push_back({name, union_of(here, there)});
+    } else if (here == there || name == "file") {  // the hash says whether it is the same file
+      fixed[name] = here[0];
+    } else {
+      throw differs(name, to_text(here[0]), to_text(there[0]));
+    }
+  }
+  both.fixed = Settings(std::move(fixed));
+  check_size(both.grid, fmt::format("{} with {}", first_name, second_name));
+  return both;
+}
+
+Experiment with_defaults(Experiment experiment, const Settings& defaults) {
+  for (const auto& [name, value] : defaults.all()) {
+    if (values_taken(experiment, name).empty()) experiment.fixed = experiment.fixed.with(name, value);
+  }
+  return experiment;
+}
+
+RunMap::RunMap(const Experiment& part, const Experiment& whole)
+    : part_(part.grid),
+      whole_(whole.grid),
+      variant_(part_.variants()),
+      epsilon_(positions_in(whole_.epsilon, part_.epsilon)),
+      K_(positions_in(whole_.K, part_.K)),
+      T_(positions_in(whole_.T, part_.T)),
+      seed_(positions_in(whole_.seeds, part_.seeds)) {
+  for (std::size_t variant = 0; variant < variant_.size(); ++variant) {
+    const Settings settings = part.settings(variant);
+    for (const Axis& axis : whole_.extra) {
+      variant_[variant] = variant_[variant] * axis.values.size() +
+                          position_in(axis.values, settings.value(axis.name));
+    }
+  }
+}
+
+std::size_t RunMap::operator()(std::size_t run) const {
+  const Place at = part_.place_of(run);
+  return whole_.run_at({variant_[at.variant], epsilon_[at.epsilon], K_[at.K], T_[at.T], seed_[at.seed]});
+}
+
+}  // namespace perfsweep

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "perfsweep/settings.hpp"
+
+namespace perfsweep {
+
+struct ProblemKind;
+
+/// The keys of one table of the spec, under the names that they have in `[grid]`.
+struct KeyTable {
+  std::string name;
+  std::vector<Key> keys;
+};
+
+/// `[problem]` (without `kind`), `[data]`, `[method]` and `[record]` for a problem.
+std::vector<KeyTable> key_tables(const ProblemKind& kind, bool has_file);
+
+std::vector<Key> method_keys();
+std::vector<Key> record_keys();
+/// `epsilon`, `K`, `T` and `seeds`.
+std::vector<Key> grid_keys();
+
+/// A key's name in its own table: `data_seed` is `seed` there.
+std::string name_in_table(const Key& key);
+
+/// Whether the key takes one value, and so may be put in `[grid]`.
+bool can_be_axis(const Key& key);
+
+/// What a key takes, such as `a whole number of at least 1, or "full"`.
+std::string describe_values(const Key& key);
+
+/// A value as the spec spells it: an infinite batch is "full".
+std::string spell(const Key& key, const Value& value);
+
+}  // namespace perfsweep

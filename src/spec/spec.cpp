@@ -1,0 +1,247 @@
+#include "spec/spec.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "problems/registry.hpp"
+#include "spec/keys.hpp"
+#include "spec/values.hpp"
+#include "spec/where.hpp"
+#include "text/hash.hpp"
+#include "text/names.hpp"
+
+namespace perfsweep {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t largest_spec_file = 16 << 20;
+constexpr std::size_t largest_plugin = 1 << 30;
+
+std::string text_of(const Entry& entry) {
+  return std::get<std::string>(read_value(entry, {entry.key, Key::Type::text, {}, {}}));
+}
+
+// Runs `load`, and blames the entry for any bad input that it meets.
+template <class Load>
+auto blaming(const Entry& entry, const Load& load) {
+  try {
+    return load();
+  } catch (const BadInput& error) {
+    entry.refuse(error.what());
+  }
+}
+
+// A path is relative to the spec; one typed after --set may also be relative to the shell.
+fs::path resolve(const Entry& entry, const fs::path& spec_path) {
+  const fs::path given = text_of(entry);
+  const fs::path beside_spec = spec_path.parent_path() / given;
+  std::error_code ignored;
+  const bool from_shell = entry.from_command_line && !fs::exists(beside_spec, ignored);
+  return (from_shell ? given : beside_spec).lexically_normal();
+}
+
+void load_problem(const Document& document, const fs::path& path, Spec& spec) {
+  const Entry* entry = document.find("problem", "kind");
+  if (entry == nullptr) {
+    for (const Entry& other : document.entries()) {
+      if (other.table == "problem" && edit_distance(other.key, "kind") <= 2) {
+        other.refuse(fmt::format("unknown key \"{}\"; did you mean \"kind\"?", other.key));
+      }
+    }
+    throw BadInput(spec.name + ": [problem] needs a kind; `perfsweep problems` lists them");
+  }
+  const std::string kind = text_of(*entry);
+  if (kind.find('/') != std::string::npos || kind.ends_with(".so")) {
+    spec.inputs.plugin_path = fs::absolute(resolve(*entry, path)).string();
+  }
+  blaming(*entry, [&] {
+    const std::string& plugin = spec.inputs.plugin_path;
+    if (!plugin.empty()) spec.experiment.plugin_hash = hash_of(read_file(plugin, largest_plugin));
+    spec.inputs.kind =
+        std::make_shared<ProblemKind>(plugin.empty() ? find_problem(kind) : load_plugin(plugin));
+  });
+}
+
+void load_data(const Entry& entry, const fs::path& path, Spec& spec) {
+  const fs::path file = resolve(entry, path);
+  spec.data_bytes = blaming(entry, [&] { return read_file(file, largest_data_file); });
+  spec.inputs.table = std::make_shared<Table>(parse_table(spec.data_bytes, file.string()));
+  spec.experiment.data_hash = fingerprint(*spec.inputs.table);
+}
+
+// The keys that may stand in a table, by the names that they have there.
+using Vocabulary = std::vector<std::pair<std::string, Key>>;
+
+std::map<std::string, Vocabulary> vocabularies(const std::vector<KeyTable>& tables) {
+  std::map<std::string, Vocabulary> all;
+  all["problem"].emplace_back("kind", Key{"kind", Key::Type::text, {}, {}});
+  for (const Key& key : grid_keys()) all["grid"].emplace_back(key.name, key);
+  all["grid"].emplace_back("where", Key{"where", Key::Type::text, {}, {}});
+  for (const KeyTable& table : tables) {
+    Vocabulary& own = all[table.name];
+    for (const Key& key : table.keys) {
+      own.emplace_back(name_in_table(key), key);
+      if (can_be_axis(key)) all["grid"].emplace_back(key.name, key);
+    }
+  }
+  return all;
+}
+
+const Key& key_of(const Entry& entry, const std::map<std::string, Vocabulary>& all,
+                  const Spec& spec) {
+  std::vector<std::string> names;
+  const Key* other_case = nullptr;
+  for (const auto& [name, key] : all.at(entry.table)) {
+    if (name == entry.key) return key;
+    if (same_name(name, entry.key)) other_case = &key;
+    names.push_back(name);
+  }
+  if (other_case != nullptr) return *other_case;
+  if (names.empty()) {
+    entry.refuse(fmt::format("the problem \"{}\" takes no [data]", spec.inputs.kind->name));
+  }
+  for (const auto& [table, vocabulary] : all) {
+    for (const auto& [name, key] : vocabulary) {
+      const bool is_home = table != "grid" || !spec.defaults.has(name);
+      if (name == entry.key && is_home && name != "seed") {
+        entry.refuse(fmt::format("{} belongs under [{}], not [{}]", name, table, entry.table));
+      }
+    }
+  }
+  std::string place = fmt::format("[{}]", entry.table);
+  if (entry.table == "data") {
+    place += spec.defaults.has("file") ? " with a file" : " without a file";
+    if (!spec.defaults.has("file")) names.emplace_back("file");
+  }
+  entry.refuse(fmt::format("unknown key \"{}\" in {}; {}", entry.key, place, suggest(entry.key, names)));
+}
+
+template <class Number>
+std::vector<Number> numbers_of(const std::vector<Value>& values) {
+  std::vector<Number> numbers;
+  numbers.reserve(values.size());
+  for (const Value& value : values) numbers.push_back(static_cast<Number>(std::get<double>(value)));
+  return numbers;
+}
+
+void set_axis(const Entry& entry, const Key& key, Grid& grid) {
+  if (key.name == "seeds" && entry.node->is_number()) {
+    grid.seeds.resize(std::llround(
+        std::get<double>(read_value(entry, key.at_least(1).at_most(longest_axis)))));
+    std::iota(grid.seeds.begin(), grid.seeds.end(), 0);
+    return;
+  }
+  std::vector<Value> values = read_axis(entry, key);
+  if (key.name == "epsilon") {
+    grid.epsilon = numbers_of<double>(values);
+  } else if (key.name == "K" || key.name == "T") {
+    (key.name == "K" ? grid.K : grid.T) = numbers_of<std::int64_t>(values);
+  } else if (key.name == "seeds") {
+    grid.seeds = numbers_of<std::int64_t>(values);
+  } else {
+    grid.extra.push_back({key.name, std::move(values)});
+  }
+}
+
+void read_entries(const Document& document, const std::vector<KeyTable>& tables, Spec& spec) {
+  const auto all = vocabularies(tables);
+  std::map<std::string, std::pair<const Entry*, const Key*>> given;
+  for (const Entry& entry : document.entries()) {
+    const Key& key = key_of(entry, all, spec);
+    if (given.contains(key.name) && !entry.from_command_line) {
+      entry.refuse(fmt::format("{} is also given at {}; keep one", entry.key, spec.origins[key.name]));
+    }
+    given[key.name] = {&entry, &key};
+    spec.origins[key.name] = entry.origin;
+  }
+  if (!given.contains("T")) throw BadInput(spec.name + ": [grid] needs T, the number of deployments");
+
+  Settings::Map fixed = spec.defaults.all();
+  fixed["kind"] = spec.inputs.kind->name;
+  Grid& grid = spec.experiment.grid;
+  grid = {.extra = {}, .epsilon = {0}, .K = {1}, .T = {}, .seeds = {0}};
+  for (const auto& [name, source] : given) {
+    const auto [entry, key] = source;
+    if (name == "kind" || name == "where") continue;
+    if (entry->table == "grid") {
+      set_axis(*entry, *key, grid);
+      fixed.erase(name);
+    } else {
+      fixed[name] = read_value(*entry, *key);
+    }
+  }
+  spec.experiment.fixed = Settings(std::move(fixed));
+}
+
+}  // namespace
+
+BadInput Spec::locate(const BadSetting& error) const {
+  const auto origin = origins.find(error.key());
+  return BadInput{fmt::format("{}: {}", origin == origins.end() ? name : origin->second, error.what())};
+}
+
+void check_size(const Grid& grid, const std::string& name) {
+  double variants = 1;
+  for (const Axis& axis : grid.extra) variants *= static_cast<double>(axis.values.size());
+  double runs = variants;
+  for (const std::size_t size : {grid.epsilon.size(), grid.K.size(), grid.T.size(), grid.seeds.size()}) {
+    runs *= static_cast<double>(size);
+  }
+  if (runs > most_runs) {
+    throw BadInput(fmt::format("{}: the grid has {} runs; the limit is {}", name, to_text(runs), most_runs));
+  }
+  if (variants > most_variants || grid.extra.size() > 16) {
+    throw BadInput(fmt::format("{}: {} extra axes make {} combinations; the limits are 16 and {}",
+                               name, grid.extra.size(), to_text(variants), most_variants));
+  }
+}
+
+Spec parse_spec(std::string_view text, const fs::path& path,
+                const std::vector<std::string>& overrides) {
+  Spec spec;
+  spec.name = path.string();
+  const Document document(text, spec.name, overrides);
+  load_problem(document, path, spec);
+
+  const Entry* file = document.find("data", "file");
+  const std::vector<KeyTable> tables = key_tables(*spec.inputs.kind, file != nullptr);
+  Settings::Map defaults;
+  for (const KeyTable& table : tables) {
+    for (const Key& key : table.keys) defaults[key.name] = key.fallback;
+  }
+  spec.defaults = Settings(std::move(defaults));
+  read_entries(document, tables, spec);
+  check_size(spec.experiment.grid, spec.name);
+
+  spec.wanted.assign(spec.experiment.grid.runs(), true);
+  if (const Entry* where = document.find("grid", "where")) {
+    const std::string condition = text_of(*where);
+    spec.wanted = blaming(*where, [&] { return runs_where(condition, spec.experiment); });
+  }
+  if (file != nullptr) load_data(*file, path, spec);
+  return spec;
+}
+
+Spec load_spec(const fs::path& path, const std::vector<std::string>& overrides) {
+  return parse_spec(read_file(path, largest_spec_file), path, overrides);
+}
+
+Inputs load_inputs(const Experiment& experiment, const std::string& plugin_path,
+                   std::string_view data_bytes) {
+  if (!plugin_path.empty() &&
+      hash_of(read_file(plugin_path, largest_plugin)) != experiment.plugin_hash) {
+    throw BadInput(fmt::format("the plug-in {} differs from the coordinator's", plugin_path));
+  }
+  Inputs inputs{std::make_shared<ProblemKind>(plugin_path.empty()
+                                                  ? find_problem(experiment.fixed.word("kind"))
+                                                  : load_plugin(plugin_path)),
+                plugin_path, nullptr};
+  if (!experiment.data_hash.empty()) {
+    inputs.table = std::make_shared<Table>(parse_table(data_bytes, experiment.fixed.word("file")));
+  }
+  return inputs;
+}
+
+}  // namespace perfsweep

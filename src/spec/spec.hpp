@@ -1,0 +1,60 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/table.hpp"
+#include "perfsweep/error.hpp"
+#include "spec/experiment.hpp"
+
+namespace perfsweep {
+
+struct ProblemKind;
+
+inline constexpr std::size_t most_runs = 100'000'000;
+inline constexpr std::size_t most_variants = 100'000;
+
+/// What an experiment needs besides its settings.
+struct Inputs {
+  std::shared_ptr<const ProblemKind> kind;
+  /// Absolute; empty for a built-in problem.
+  std::string plugin_path;
+  /// Null for synthetic data.
+  std::shared_ptr<const Table> table;
+};
+
+/// A checked spec file.
+struct Spec {
+  std::string name;
+  Experiment experiment;
+  Inputs inputs;
+  /// The data file as it was read, for the other ranks.
+  std::string data_bytes;
+  /// For each run of the grid, whether `where` keeps it.
+  std::vector<bool> wanted;
+  /// Every key's default, and where each given key stands.
+  Settings defaults;
+  std::map<std::string, std::string> origins;
+
+  /// The error, with its key's file and line in front.
+  BadInput locate(const BadSetting& error) const;
+};
+
+/// Reads a spec, its plug-in and its data file. Throws BadInput with the file, line and cause.
+Spec load_spec(const std::filesystem::path& path, const std::vector<std::string>& overrides);
+/// The same for a spec's text; `path` names it, and other files are relative to it.
+Spec parse_spec(std::string_view text, const std::filesystem::path& path,
+                const std::vector<std::string>& overrides);
+
+/// The inputs on a rank that sees neither the spec nor the data file.
+Inputs load_inputs(const Experiment& experiment, const std::string& plugin_path,
+                   std::string_view data_bytes);
+
+/// Throws BadInput for a grid past `most_runs` or `most_variants`.
+void check_size(const Grid& grid, const std::string& name);
+
+}  // namespace perfsweep

@@ -1,0 +1,189 @@
+#include "spec/values.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <sstream>
+
+#include "spec/keys.hpp"
+#include "text/names.hpp"
+
+namespace perfsweep {
+namespace {
+
+double rounded(double number) {
+  if (number == std::floor(number)) return number + 0.0;  // −0 becomes 0
+  const std::string digits = fmt::format("{:.15g}", number);
+  std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  return number;
+}
+
+[[noreturn]] void refuse_value(const Entry& entry, const Key& key, const std::string& given) {
+  entry.refuse(fmt::format("{} must be {}, not {}", entry.key, describe_values(key), given));
+}
+
+std::string as_written(const toml::node& node) {
+  if (node.is_array()) return "a list";
+  if (node.is_table()) return "a table";
+  if (node.is_string()) return fmt::format("\"{}\"", node.as_string()->get());
+  if (node.is_floating_point()) return to_text(node.as_floating_point()->get());
+  std::ostringstream text;
+  text << toml::toml_formatter(node);
+  return text.str();
+}
+
+double checked_number(const Entry& entry, const Key& key, double number) {
+  if (number == infinity && !key.words.empty()) return number;
+  const bool whole = key.type == Key::Type::whole || key.type == Key::Type::wholes;
+  const bool high_enough = key.excludes_minimum ? number > key.minimum : number >= key.minimum;
+  if (!std::isfinite(number) || !high_enough || number > key.maximum ||
+      (whole && (number != std::floor(number) || std::abs(number) > 9e15))) {
+    refuse_value(entry, key, to_text(number));
+  }
+  return number;
+}
+
+double read_number(const Entry& entry, const Key& key, const toml::node& node) {
+  if (const auto* whole = node.as_integer()) {
+    return checked_number(entry, key, static_cast<double>(whole->get()));
+  }
+  if (const auto* real = node.as_floating_point()) {
+    return checked_number(entry, key, rounded(real->get()));
+  }
+  if (node.is_string() && !key.words.empty() && same_name(node.as_string()->get(), key.words[0])) {
+    return infinity;
+  }
+  refuse_value(entry, key, as_written(node));
+}
+
+Value read_single(const Entry& entry, const Key& key, const toml::node& node) {
+  using enum Key::Type;
+  const auto* string = node.as_string();
+  if (key.type == flag && node.is_boolean()) return node.as_boolean()->get();
+  if (key.type == word && string != nullptr) {
+    for (const std::string& choice : key.words) {
+      if (same_name(choice, string->get())) return choice;
+    }
+    entry.refuse(fmt::format("unknown {} \"{}\"; {}", entry.key, string->get(),
+                             suggest(string->get(), key.words)));
+  }
+  if ((key.type == text || key.type == name_or_number) && string != nullptr) return string->get();
+  if (key.type == name_or_number && node.is_boolean()) return as_written(node);
+  if (key.type == flag || key.type == word || key.type == text) {
+    refuse_value(entry, key, as_written(node));
+  }
+  return read_number(entry, key, node);
+}
+
+Value read_list(const Entry& entry, const Key& key) {
+  std::vector<const toml::node*> items = {entry.node};
+  if (const auto* list = entry.node->as_array()) {
+    items.clear();
+    for (const toml::node& item : *list) items.push_back(&item);
+  }
+  if (key.type == Key::Type::columns && std::ranges::any_of(items, &toml::node::is_string)) {
+    std::vector<std::string> names;
+    names.reserve(items.size());
+    for (const toml::node* item : items) {
+      names.push_back(item->is_string() ? item->as_string()->get()
+                                        : to_text(read_number(entry, key, *item)));
+    }
+    return names;
+  }
+  std::vector<double> numbers;
+  numbers.reserve(items.size());
+  for (const toml::node* item : items) numbers.push_back(read_number(entry, key, *item));
+  return numbers;
+}
+
+struct Range {
+  double from = not_a_number;
+  double to = not_a_number;
+  double count = not_a_number;
+  bool logarithmic = false;
+};
+
+Range read_range(const Entry& entry, const Key& key) {
+  Range range;
+  for (const auto& [name, node] : *entry.node->as_table()) {
+    Entry part = entry;
+    part.key = fmt::format("{} of {}", name.str(), entry.key);
+    if (same_name(name, "from") || same_name(name, "to")) {
+      Key finite = key;
+      finite.words.clear();
+      (same_name(name, "to") ? range.to : range.from) = read_number(part, finite, node);
+    } else if (same_name(name, "count")) {
+      range.count = read_number(part, Key::whole("", 0, "").at_least(1).at_most(longest_axis), node);
+    } else if (same_name(name, "scale")) {
+      const Key scale = Key::word("", {"linear", "log"}, "");
+      range.logarithmic = std::get<std::string>(read_single(part, scale, node)) == "log";
+    } else {
+      entry.refuse(fmt::format("unknown key \"{}\" in the range of {}; {}", name.str(), entry.key,
+                               suggest(name, {"from", "to", "count", "scale"})));
+    }
+  }
+  if (std::isnan(range.count) && key.name == "seeds") {
+    range.count = std::abs(range.to - range.from) + 1;
+  }
+  if (std::isnan(range.from + range.to + range.count)) {
+    entry.refuse(fmt::format("the range of {} needs from, to and count", entry.key));
+  }
+  if (range.count > longest_axis) {
+    entry.refuse(fmt::format("{} has more than {} values", entry.key, longest_axis));
+  }
+  if (range.count == 1 && range.from != range.to) {
+    entry.refuse(fmt::format("the range of {} has two ends but count = 1", entry.key));
+  }
+  if (range.logarithmic && std::min(range.from, range.to) <= 0) {
+    entry.refuse(fmt::format("a log range of {} needs from and to above 0", entry.key));
+  }
+  return range;
+}
+
+std::vector<Value> range_values(const Entry& entry, const Key& key) {
+  const Range range = read_range(entry, key);
+  const long double from = range.from;
+  const long double to = range.to;
+  std::vector<Value> values;
+  for (std::size_t i = 0; i < static_cast<std::size_t>(range.count); ++i) {
+    const long double part = i == 0 ? 0 : static_cast<long double>(i) / (range.count - 1);
+    auto value = static_cast<double>(range.logarithmic ? from * std::pow(to / from, part)
+                                                       : from + (to - from) * part);
+    // A linear range across 0 misses it by the ends' own rounding.
+    if (from * to < 0 && std::abs(value) < 1e-15 * std::abs(to - from)) value = 0;
+    value = rounded(value);
+    values.emplace_back(key.type == Key::Type::whole ? std::round(value) : value);
+  }
+  return values;
+}
+
+}  // namespace
+
+Value read_value(const Entry& entry, const Key& key) {
+  if (!can_be_axis(key) && key.type != Key::Type::text) return read_list(entry, key);
+  if (can_be_axis(key) && (entry.node->is_array() || entry.node->is_table())) {
+    entry.refuse(fmt::format("{} takes one value here; to sweep it, put {} under [grid]", entry.key,
+                             key.name));
+  }
+  return read_single(entry, key, *entry.node);
+}
+
+std::vector<Value> read_axis(const Entry& entry, const Key& key) {
+  std::vector<Value> values;
+  if (const auto* list = entry.node->as_array()) {
+    for (const toml::node& item : *list) values.push_back(read_single(entry, key, item));
+  } else if (entry.node->is_table() &&
+             (key.type == Key::Type::number || key.type == Key::Type::whole)) {
+    values = range_values(entry, key);
+  } else {
+    values.push_back(read_single(entry, key, *entry.node));
+  }
+  if (values.empty()) entry.refuse(fmt::format("{} has no values", entry.key));
+  std::sort(values.begin(), values.end());
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  return values;
+}
+
+}  // namespace perfsweep

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "spec/experiment.hpp"
+
+namespace perfsweep {
+
+/// For each run, whether a condition on the axes and the other numeric keys holds.
+/// Throws BadInput for a bad condition, and for one that keeps no run.
+std::vector<bool> runs_where(const std::string& condition, const Experiment& experiment);
+
+}  // namespace perfsweep
