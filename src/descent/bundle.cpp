@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
+
 
 namespace perfsweep {
 namespace {
@@ -67,9 +67,9 @@ class Stepper {
 
 }  // namespace
 
-std::vector<RunState> descend(const Variant& variant, const Recorder& recorder, const Course& course,
+void descend(const Variant& variant, const Recorder& recorder, const Course& course,
                               std::vector<RunState> runs, std::int64_t steps_done,
-                              Supervisor& supervisor) {
+                              Supervisor& supervisor, const std::function<void(RunState&)>& ended) {
   const RowSource source(variant, runs.front().seed);
   Stepper stepper(variant, course, source);
   const RunCost cost = variant.cost();
@@ -85,7 +85,7 @@ std::vector<RunState> descend(const Variant& variant, const Recorder& recorder, 
   std::size_t checkpoint = 0;
   while (course.times[checkpoint] * course.K < steps_done) ++checkpoint;
   std::uint64_t round = supervisor.snapshot_round();
-  std::vector<RunState> ended;
+  
   while (true) {
     if (steps_done == course.times[checkpoint] * course.K) {
       recorder.measure(runs, course, checkpoint++, source, supervisor.threads());
@@ -93,10 +93,10 @@ std::vector<RunState> descend(const Variant& variant, const Recorder& recorder, 
         if (steps_done < all_steps && run.status != Status::diverged) continue;
         recorder.conclude(run, course, source, supervisor.threads());
         supervisor.advance(step_cost * static_cast<double>(all_steps - steps_done));
-        ended.push_back(std::move(run));
+        ended(run);
       }
       std::erase_if(runs, [](const RunState& run) { return run.status != Status::pending; });
-      if (runs.empty()) return ended;
+      if (runs.empty()) return;
     }
 
     const std::int64_t steps = std::min(longest_segment, course.times[checkpoint] * course.K - steps_done);
@@ -109,7 +109,7 @@ std::vector<RunState> descend(const Variant& variant, const Recorder& recorder, 
       round = supervisor.snapshot_round();
       for (const RunState& run : runs) supervisor.accept(Snapshot{run.run, steps_done, run.numbers});
     }
-    if (stopping) return ended;
+    if (stopping) return;
   }
 }
 

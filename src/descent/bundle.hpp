@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "descent/recording.hpp"
@@ -9,9 +10,9 @@ namespace perfsweep {
 
 /// The SGD loop: takes runs of one course, which have all done `steps_done` steps, to their end.
 /// A run without `numbers` starts afresh. Runs are sorted by seed, and have one seed if they have
-/// rows of their own. Returns the runs that ended; on a stop, the others are handed in as snapshots.
-std::vector<RunState> descend(const Variant& variant, const Recorder& recorder, const Course& course,
+/// rows of their own. Each goes to `ended` as it ends; on a stop, the others are handed in as snapshots.
+void descend(const Variant& variant, const Recorder& recorder, const Course& course,
                               std::vector<RunState> runs, std::int64_t steps_done,
-                              Supervisor& supervisor);
+                              Supervisor& supervisor, const std::function<void(RunState&)>& ended);
 
 }  // namespace perfsweep

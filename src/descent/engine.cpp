@@ -165,22 +165,23 @@ void Engine::run_bundle(const Bundle& bundle, std::vector<RunState> runs, Superv
   if (runs.empty() || supervisor.stop_requested()) return;
   const Prepared& prepared = bundle.prepared;
   const auto kernel = static_cast<std::int8_t>(prepared.variant.target);
-  Results results;
+  const auto hand_in = [&](const Outcome& outcome, const double* record) {
+    Results results{{outcome}, {}};
+    bundle.widening.append(record, results.records);
+    supervisor.accept(results);
+  };
   try {
-    for (RunState& run : descend(prepared.variant, prepared.recorder, bundle.course, runs,
-                                 bundle.steps_done, supervisor)) {
-      results.outcomes.push_back({run.run, run.status, kernel});
-      bundle.widening.append(run.record(), results.records);
-    }
+    descend(prepared.variant, prepared.recorder, bundle.course, runs, bundle.steps_done, supervisor,
+            [&](RunState& run) { hand_in({run.run, run.status, kernel}, run.record()); });
   } catch (...) {
-    if (runs.size() > 1) {  // find the run that threw; the others get their results alone
-      for (RunState& run : runs) run_bundle(bundle, {std::move(run)}, supervisor);
+    if (runs.size() == 1) {
+      hand_in({runs[0].run, Status::failed, kernel, current_message()},
+              std::vector(runs[0].record_size, not_a_number).data());
       return;
     }
-    results = {{{runs[0].run, Status::failed, kernel, current_message()}}, {}};
-    bundle.widening.append(std::vector(runs[0].record_size, not_a_number).data(), results.records);
+    // Find the run that threw; the others get their results alone.
+    for (RunState& run : runs) run_bundle(bundle, {std::move(run)}, supervisor);
   }
-  supervisor.accept(results);
 }
 
 }  // namespace perfsweep

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "data/data_set.hpp"
 #include "problems/registry.hpp"
 #include "spec/keys.hpp"
 #include "spec/values.hpp"
@@ -68,7 +69,7 @@ void load_data(const Entry& entry, const fs::path& path, Spec& spec) {
   const fs::path file = resolve(entry, path);
   spec.data_bytes = blaming(entry, [&] { return read_file(file, largest_data_file); });
   spec.inputs.table = std::make_shared<Table>(parse_table(spec.data_bytes, file.string()));
-  spec.experiment.data_hash = fingerprint(*spec.inputs.table);
+  spec.experiment.data_hash = fingerprint(*spec.inputs.table, spec.experiment.settings(0));
 }
 
 // The keys that may stand in a table, by the names that they have there.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -36,6 +37,10 @@ class ResultReader {
   std::vector<std::string> failure_messages() const;
   /// A JSON object for each launch, oldest first.
   std::vector<std::string> launches() const;
+
+  /// Where each array's raw data start, by its name. Empty if any is not contiguous and native, as
+  /// after h5repack; such a file is rebuilt before it is written to.
+  std::map<std::string, std::uint64_t> addresses() const;
 
  private:
   struct Contents;

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <chrono>
+
+namespace perfsweep {
+
+/// Seconds on a clock that never goes back.
+inline double now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+/// Something to do at most every `period` seconds.
+class Every {
+ public:
+  explicit Every(double period) : period_(period), last_(now()) {}
+
+  bool due() {
+    if (now() - last_ < period_) return false;
+    restart();
+    return true;
+  }
+  void restart() { last_ = now(); }
+
+ private:
+  double period_;
+  double last_;
+};
+
+/// Counts the seconds in which this process was awake to hear from another. A suspended job, or a
+/// wait for the disk, then makes nobody look frozen.
+class AwakeClock {
+ public:
+  double tick() {
+    constexpr double longest_tick = 0.25;
+    const double time = now();
+    seconds_ += time - last_ < longest_tick ? time - last_ : longest_tick;
+    last_ = time;
+    return seconds_;
+  }
+
+ private:
+  double last_ = now();
+  double seconds_ = 0;
+};
+
+}  // namespace perfsweep

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cluster/messages.hpp"
+
+namespace perfsweep {
+
+/// Whether mpirun, or srun with PMI, started this process. Without one MPI is not started at all.
+bool has_mpi_launcher();
+/// Whether this is the process that speaks for the job, known before MPI starts.
+bool is_first_process();
+/// How many tasks srun started in this step; 1 without srun, and under mpirun.
+int slurm_step_tasks();
+
+/// This rank's host, cores and wish for threads: `threads`, or else OMP_NUM_THREADS.
+Hello describe_this_rank(int threads);
+/// Each rank's threads: its wish, or else its cores over the ranks that share them.
+std::vector<int> choose_threads(const std::vector<Hello>& ranks);
+/// A warning if some rank has more threads than cores.
+std::optional<std::string> crowding_warning(const std::vector<Hello>& ranks,
+                                            const std::vector<int>& threads);
+
+}  // namespace perfsweep

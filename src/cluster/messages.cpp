@@ -1,0 +1,77 @@
+#include "cluster/messages.hpp"
+
+#include <boost/archive/binary_iarchive.hpp>
+#include <boost/archive/binary_oarchive.hpp>
+#include <boost/serialization/string.hpp>
+#include <boost/serialization/vector.hpp>
+#include <sstream>
+
+namespace perfsweep {
+namespace {
+
+template <class Archive, class... Fields>
+void transfer(Archive& archive, Fields&... fields) {
+  (archive & ... & fields);
+}
+
+constexpr unsigned archive_flags = boost::archive::no_header | boost::archive::no_codecvt;
+
+}  // namespace
+
+template <class Archive>
+void serialize(Archive& archive, Variable& v, unsigned /*version*/) { transfer(archive, v.name, v.shape, v.meaning); }
+
+template <class Archive>
+void serialize(Archive& archive, Outcome& o, unsigned /*version*/) { transfer(archive, o.run, o.status, o.kernel, o.message); }
+
+template <class Archive>
+void serialize(Archive& archive, Snapshot& s, unsigned /*version*/) { transfer(archive, s.run, s.steps, s.state); }
+
+template <class Archive>
+void serialize(Archive& archive, Task& t, unsigned /*version*/) { transfer(archive, t.id, t.runs, t.snapshots); }
+
+template <class Archive>
+void serialize(Archive& archive, Report::Ended& e, unsigned /*version*/) { transfer(archive, e.task, e.seconds); }
+
+template <class Archive>
+void serialize(Archive& archive, Hello& h, unsigned /*version*/) { transfer(archive, h.host, h.cores, h.granted_cores, h.threads, h.targets); }
+
+template <class Archive>
+void serialize(Archive& archive, Setup& s, unsigned /*version*/) {
+  transfer(archive, s.experiment_json, s.data_hash, s.plugin_hash, s.plugin_path, s.data_bytes,
+           s.layout.variables, s.layout.checkpoints, s.layout.parameters, s.target, s.threads, s.patience);
+}
+
+template <class Archive>
+void serialize(Archive& archive, Orders& o, unsigned /*version*/) { transfer(archive, o.tasks, o.snapshot_round, o.stop); }
+
+template <class Archive>
+void serialize(Archive& archive, Report& r, unsigned /*version*/) {
+  transfer(archive, r.results.outcomes, r.results.records, r.snapshots, r.ended, r.cost_done, r.wants_stop, r.fatal);
+}
+
+template <class Message>
+std::string encode(const Message& message) {
+  std::stringbuf bytes;
+  boost::archive::binary_oarchive(bytes, archive_flags) << message;
+  return std::move(bytes).str();
+}
+
+template <class Message>
+Message decode(const std::string& bytes) {
+  std::stringbuf buffer(bytes, std::ios::in);
+  Message message;
+  boost::archive::binary_iarchive(buffer, archive_flags) >> message;
+  return message;
+}
+
+template std::string encode(const Hello&);
+template std::string encode(const Setup&);
+template std::string encode(const Orders&);
+template std::string encode(const Report&);
+template Hello decode(const std::string&);
+template Setup decode(const std::string&);
+template Orders decode(const std::string&);
+template Report decode(const std::string&);
+
+}  // namespace perfsweep

@@ -1,0 +1,94 @@
+#include "cluster/queue.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace perfsweep {
+namespace {
+
+// Bounds a report, and with it the coordinator's memory, to 2 MB of records or one bundle.
+constexpr std::size_t most_doubles = 1 << 18;
+
+}  // namespace
+
+RunQueue::RunQueue(const Grid& grid, std::vector<bool> to_do, std::vector<RunCost> costs,
+                   std::size_t record_size, int threads)
+    : grid_(grid),
+      to_do_(std::move(to_do)),
+      costs_(std::move(costs)),
+      most_runs_(most_doubles / record_size),
+      threads_(threads) {
+  std::vector<bool> listed(grid.variants() * grid.K.size() * grid.T.size());
+  for (std::size_t run = 0; run < to_do_.size(); ++run) {
+    if (!to_do_[run]) continue;
+    const Place at = grid.place_of(run);
+    const double cost = costs_[at.variant].of_run(grid.K[at.K], grid.T[at.T]);
+    remaining_cost_ += cost;
+    const std::size_t cell = (at.variant * grid.K.size() + at.K) * grid.T.size() + at.T;
+    if (listed[cell]) continue;
+    listed[cell] = true;
+    cells_.push_back({static_cast<std::uint32_t>(at.variant), static_cast<std::uint32_t>(at.K),
+                      static_cast<std::uint32_t>(at.T), cost});
+  }
+  std::ranges::stable_sort(cells_, std::greater(), &Cell::run_cost);
+  open_next_cell();
+}
+
+double RunQueue::cost_of(std::uint64_t run) const {
+  const Place at = grid_.place_of(run);
+  return costs_[at.variant].of_run(grid_.K[at.K], grid_.T[at.T]);
+}
+
+void RunQueue::open_next_cell() {
+  if (cell_ == cells_.size()) return;
+  const Cell& cell = cells_[cell_++];
+  for (std::size_t seed = 0; seed < grid_.seeds.size(); ++seed) {
+    for (std::size_t epsilon = 0; epsilon < grid_.epsilon.size(); ++epsilon) {
+      const std::size_t run = grid_.run_at({cell.variant, epsilon, cell.K, cell.T, seed});
+      if (to_do_[run]) waiting_.push_back(run);
+    }
+  }
+  // Full bundles are the cheapest, but none may be more than a thread's share of all that is left.
+  const double share = std::ceil(remaining_cost_ / threads_ / cell.run_cost - 1e-6);
+  const auto width = static_cast<double>(costs_[cell.variant].width);
+  bundle_size_ = static_cast<std::size_t>(std::clamp(share, 1.0, width));
+}
+
+double RunQueue::next_cost() const {
+  if (!returned_.empty()) return returned_.front().cost;
+  if (waiting_.empty()) return 0;
+  return static_cast<double>(std::min(bundle_size_, waiting_.size())) * cells_[cell_ - 1].run_cost;
+}
+
+Assignment RunQueue::take(double wanted_cost) {
+  Assignment taken;
+  if (!returned_.empty()) {
+    taken = std::move(returned_.front());
+    returned_.pop_front();
+    remaining_cost_ -= taken.cost;
+    return taken;
+  }
+  // Assignments shrink toward the end, so that all threads finish together.
+  wanted_cost = std::min(wanted_cost, remaining_cost_ / (2 * threads_));
+  while (!waiting_.empty() && (taken.runs.empty() || (taken.cost + next_cost() <= wanted_cost &&
+                                                      taken.runs.size() < most_runs_))) {
+    const double cost = next_cost();
+    const auto end = waiting_.begin() + std::min(bundle_size_, waiting_.size());
+    taken.runs.insert(taken.runs.end(), waiting_.begin(), end);
+    waiting_.erase(waiting_.begin(), end);
+    taken.cost += cost;
+    remaining_cost_ -= cost;
+    if (waiting_.empty()) open_next_cell();
+  }
+  return taken;
+}
+
+void RunQueue::put_back(std::vector<std::uint64_t> runs) {
+  if (runs.empty()) return;
+  double cost = 0;
+  for (const std::uint64_t run : runs) cost += cost_of(run);
+  remaining_cost_ += cost;
+  returned_.push_back({std::move(runs), cost});
+}
+
+}  // namespace perfsweep

@@ -1,0 +1,58 @@
+#include "cluster/worker.hpp"
+
+#include <fmt/format.h>
+
+#include <optional>
+
+#include "cluster/clock.hpp"
+#include "cluster/signals.hpp"
+#include "perfsweep/settings.hpp"
+
+namespace perfsweep {
+
+void work(World& world, const Hello& hello, const std::function<Execute(Setup)>& prepare) {
+  world.send(0, Tag::hello, encode(hello));
+  std::optional<Pool> pool;
+  // Before the setup the coordinator may be making a large file, for as long as that takes.
+  double patience = infinity;
+  AwakeClock awake;
+  double last_heard = 0;
+  Every heartbeat(0.1);
+  bool finished = false;
+
+  while (!finished || world.sending() > 0) {
+    const double time = awake.tick();
+    while (auto letter = world.receive()) {
+      last_heard = time;
+      if (letter->tag == Tag::setup) {
+        auto setup = decode<Setup>(letter->bytes);
+        patience = setup.patience;
+        const int threads = setup.threads.at(world.rank());
+        pool.emplace(threads, prepare(std::move(setup)));
+      } else if (letter->tag == Tag::orders && pool) {
+        pool->obey(decode<Orders>(letter->bytes));
+      } else if (letter->tag == Tag::finish) {
+        pool.reset();
+        world.send(0, Tag::goodbye);
+        finished = true;
+      }
+    }
+    if (time - last_heard > patience) {
+      fmt::print(stderr, "perfsweep: rank {} has not heard from the coordinator for {:.0f} s, and "
+                         "ends the job; run the same command again\n", world.rank(), patience);
+      world.abort(1);
+    }
+
+    // One report at a time: the coordinator's pace then bounds the memory on both sides.
+    if (!pool || world.sending() > 0) {
+      std::this_thread::sleep_for(std::chrono::duration<double>(world.nap()));
+    } else if (pool->wait(world.nap()) || heartbeat.due()) {
+      Report report = pool->collect();
+      report.wants_stop = stop_signalled();
+      world.send(0, Tag::report, encode(report));
+      heartbeat.restart();
+    }
+  }
+}
+
+}  // namespace perfsweep

@@ -1,0 +1,94 @@
+#include "cluster/world.hpp"
+
+#include <boost/mpi/communicator.hpp>
+#include <boost/mpi/environment.hpp>
+#include <climits>
+#include <list>
+#include <set>
+
+#include "cluster/launcher.hpp"
+
+namespace perfsweep {
+
+namespace mpi = boost::mpi;
+
+struct World::Mpi {
+  struct Outgoing {
+    std::shared_ptr<const std::string> bytes;
+    mpi::request request;
+  };
+  struct Incoming {
+    Letter letter;
+    mpi::request request;
+  };
+
+  mpi::environment environment{mpi::threading::funneled};
+  mpi::communicator all;
+  std::list<Outgoing> outgoing;
+  std::list<Incoming> incoming;
+
+  void start_receiving() {
+    // Open MPI's first probe only makes progress, so two must come up empty.
+    for (int empty = 0; empty < 2;) {
+      const auto waiting = all.iprobe();
+      empty = waiting ? 0 : empty + 1;
+      if (!waiting) continue;
+      const int size = waiting->count<char>().value_or(0);
+      Incoming& next = incoming.emplace_back(
+          Incoming{{waiting->source(), static_cast<Tag>(waiting->tag()), std::string(size, 0)}, {}});
+      next.request = all.irecv(waiting->source(), waiting->tag(), next.letter.bytes.data(), size);
+    }
+  }
+};
+
+World::World() {
+  if (!has_mpi_launcher()) return;
+  mpi_ = std::make_unique<Mpi>();
+  rank_ = mpi_->all.rank();
+  size_ = mpi_->all.size();
+}
+
+World::~World() = default;
+
+void World::send(int receiver, Tag tag, std::shared_ptr<const std::string> bytes) {
+  if (bytes->size() > INT_MAX) throw std::length_error("a message between ranks is over 2 GB");
+  const mpi::request request =
+      mpi_->all.isend(receiver, static_cast<int>(tag), bytes->data(), static_cast<int>(bytes->size()));
+  mpi_->outgoing.push_back({std::move(bytes), request});
+}
+
+void World::send(int receiver, Tag tag, std::string bytes) {
+  send(receiver, tag, std::make_shared<const std::string>(std::move(bytes)));
+}
+
+std::optional<Letter> World::receive() {
+  if (size_ == 1) return {};
+  mpi_->outgoing.remove_if([](Mpi::Outgoing& sent) { return sent.request.test().has_value(); });
+  mpi_->start_receiving();
+  std::set<int> unfinished_senders;
+  for (auto next = mpi_->incoming.begin(); next != mpi_->incoming.end(); ++next) {
+    if (!unfinished_senders.contains(next->letter.sender) && next->request.test()) {
+      Letter letter = std::move(next->letter);
+      mpi_->incoming.erase(next);
+      return letter;
+    }
+    unfinished_senders.insert(next->letter.sender);
+  }
+  return {};
+}
+
+std::size_t World::sending() const { return mpi_ ? mpi_->outgoing.size() : 0; }
+
+double World::nap() const {
+  if (size_ == 1) return 0.02;
+  // A long message moves only while both sides call MPI.
+  return mpi_->incoming.empty() && mpi_->outgoing.empty() ? 1e-3 : 2e-4;
+}
+
+void World::abort(int status) const {
+  std::fflush(nullptr);
+  if (size_ > 1) mpi::environment::abort(status);
+  std::_Exit(status);
+}
+
+}  // namespace perfsweep

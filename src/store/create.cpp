@@ -1,0 +1,218 @@
+#include "store/create.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <hdf5_hl.h>
+
+#include <cmath>
+#include <deque>
+#include <numeric>
+
+#include "spec/checkpoints.hpp"
+#include "spec/experiment_json.hpp"
+#include "store/file.hpp"
+#include "store/format.hpp"
+#include "store/hdf5.hpp"
+
+namespace perfsweep {
+namespace {
+
+// A named coordinate. xarray needs one on every axis of every array.
+struct Dimension {
+  h5::Handle scale;
+  hsize_t size;
+};
+using Dimensions = std::vector<const Dimension*>;
+
+// Room in the file that is still to be filled with copies of one value.
+struct Blank {
+  std::uint64_t address;
+  std::uint64_t bytes;
+  std::vector<std::byte> value;
+};
+
+class Builder {
+ public:
+  explicit Builder(const std::filesystem::path& path) : file_(h5::create_file(path)) {}
+  hid_t root() const { return file_; }
+
+  template <class T>
+  const Dimension* dimension(const std::string& name, hid_t type, const std::vector<T>& values) {
+    h5::Handle scale = h5::create_array(file_, name, type, {values.size()});
+    h5::check(H5Dwrite(scale, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
+    h5::check(H5DSset_scale(scale, name.substr(name.find('/') + 1).c_str()));
+    return &dimensions_.emplace_back(Dimension{std::move(scale), values.size()});
+  }
+
+  const Dimension* counter(const std::string& name, std::size_t size) {
+    std::vector<std::int64_t> positions(size);
+    std::iota(positions.begin(), positions.end(), 0);
+    return dimension(name, H5T_NATIVE_INT64, positions);
+  }
+
+  h5::Handle array(const std::string& name, hid_t type, const Dimensions& dimensions) {
+    h5::Shape shape;
+    for (const Dimension* dimension : dimensions) shape.push_back(dimension->size);
+    h5::Handle array = h5::create_array(file_, name, type, shape);
+    for (unsigned axis = 0; axis < dimensions.size(); ++axis) {
+      h5::check(H5DSattach_scale(array, dimensions[axis]->scale, axis));
+    }
+    return array;
+  }
+
+  template <class T>
+  h5::Handle blank(const std::string& name, hid_t type, const Dimensions& dimensions, T value) {
+    h5::Handle made = array(name, type, dimensions);
+    const auto bytes = std::as_bytes(std::span(&value, 1));
+    blanks_.push_back({H5Dget_offset(made), H5Dget_storage_size(made), {bytes.begin(), bytes.end()}});
+    return made;
+  }
+
+  std::vector<Blank> close() {
+    for (Dimension& dimension : dimensions_) dimension.scale.close();
+    h5::check(H5Fflush(file_, H5F_SCOPE_GLOBAL));
+    file_.close();
+    return blanks_;
+  }
+
+ private:
+  h5::Handle file_;
+  std::deque<Dimension> dimensions_;
+  std::vector<Blank> blanks_;
+};
+
+template <class T>
+bool all_are(const Axis& axis) {
+  return std::ranges::all_of(axis.values, [](const Value& v) { return std::holds_alternative<T>(v); });
+}
+
+const Dimension* extra_dimension(Builder& builder, const Axis& axis) {
+  if (all_are<bool>(axis)) {
+    std::vector<std::int8_t> flags;
+    for (const Value& value : axis.values) flags.push_back(std::get<bool>(value) ? 1 : 0);
+    return builder.dimension(axis.name, H5T_NATIVE_INT8, flags);
+  }
+  if (all_are<double>(axis)) {
+    std::vector<double> numbers;
+    for (const Value& value : axis.values) numbers.push_back(std::get<double>(value));
+    return builder.dimension(axis.name, H5T_NATIVE_DOUBLE, numbers);
+  }
+  std::deque<std::string> words;
+  std::vector<const char*> pointers;
+  pointers.reserve(axis.values.size());
+  for (const Value& value : axis.values) pointers.push_back(words.emplace_back(to_text(value)).c_str());
+  return builder.dimension(axis.name, h5::text_type(), pointers);
+}
+
+void add_times(Builder& builder, const Experiment& experiment, const Dimensions& run,
+               const Dimension* checkpoint) {
+  const Grid& grid = experiment.grid;
+  Dimensions dimensions = {run[grid.extra.size() + 2], checkpoint};
+  std::vector<Value> counts;
+  const auto axis = std::ranges::find(grid.extra, "checkpoints", &Axis::name);
+  if (axis == grid.extra.end()) {
+    counts = {experiment.fixed.value("checkpoints")};
+  } else {
+    counts = axis->values;
+    dimensions.insert(dimensions.begin(), run[axis - grid.extra.begin()]);
+  }
+  std::vector<std::int64_t> all;
+  for (const Value& count : counts) {
+    for (const std::int64_t T : grid.T) {
+      std::vector<std::int64_t> times = checkpoint_times(T, std::llround(std::get<double>(count)));
+      times.resize(checkpoint->size, T);
+      all.insert(all.end(), times.begin(), times.end());
+    }
+  }
+  const h5::Handle array = builder.array("t", H5T_NATIVE_INT64, dimensions);
+  h5::check(H5Dwrite(array, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, all.data()));
+  h5::set_attribute(array, "long_name", "deployment");
+}
+
+void add_runs(Builder& builder, const Experiment& experiment, const Layout& layout) {
+  const Grid& grid = experiment.grid;
+  Dimensions run;
+  for (const Axis& axis : grid.extra) run.push_back(extra_dimension(builder, axis));
+  run.push_back(builder.dimension("epsilon", H5T_NATIVE_DOUBLE, grid.epsilon));
+  run.push_back(builder.dimension("K", H5T_NATIVE_INT64, grid.K));
+  run.push_back(builder.dimension("T", H5T_NATIVE_INT64, grid.T));
+  run.push_back(builder.dimension("seed", H5T_NATIVE_INT64, grid.seeds));
+  const Dimension* checkpoint = builder.counter("checkpoint", layout.checkpoints);
+  const Dimension* parameter = builder.counter("parameter", layout.parameters);
+  add_times(builder, experiment, run, checkpoint);
+
+  h5::set_attribute(builder.blank("status", H5T_NATIVE_INT8, run, Status::not_requested),
+                    "long_name", "0 pending, 1 done, 2 diverged, 3 failed, 4 not requested");
+  builder.blank("kernel", H5T_NATIVE_INT8, run, std::int8_t{-1});
+  builder.blank("failure", H5T_NATIVE_INT8, run, std::int8_t{-1});
+  std::vector<std::string> names;
+  for (const Variable& variable : layout.variables) {
+    Dimensions dimensions = run;
+    if (variable.shape == Variable::Shape::trace) dimensions.push_back(checkpoint);
+    if (variable.shape == Variable::Shape::parameter) dimensions.push_back(parameter);
+    const h5::Handle array = builder.blank(variable.name, H5T_NATIVE_DOUBLE, dimensions, not_a_number);
+    h5::set_attribute(array, "long_name", variable.meaning);
+    h5::set_attribute(array, "per_run", format::shapes.at(static_cast<std::size_t>(variable.shape)));
+    names.push_back(variable.name);
+  }
+  h5::set_attribute(builder.root(), "run_variables", fmt::format("{}", fmt::join(names, " ")));
+}
+
+void add_provenance(Builder& builder, const Experiment& experiment) {
+  const auto or_none = [](const std::string& hash) { return hash.empty() ? format::no_hash : hash; };
+  h5::set_attribute(builder.root(), "perfsweep_format", format::version);
+  h5::set_attribute(builder.root(), "spec", to_json(experiment));
+  h5::set_attribute(builder.root(), "data_hash", or_none(experiment.data_hash));
+  h5::set_attribute(builder.root(), "plugin_hash", or_none(experiment.plugin_hash));
+  h5::create_group(builder.root(), "log");
+  for (const format::TextTable& table : {format::launches, format::failures}) {
+    builder.blank(table.name, H5T_NATIVE_UINT8,
+                  {builder.counter(fmt::format("{}_row", table.name), table.rows),
+                   builder.counter(fmt::format("{}_byte", table.name), table.width)},
+                  std::uint8_t{0});
+  }
+}
+
+void fill_blank(const File& file, const Blank& blank) {
+  constexpr std::uint64_t block_bytes = 1 << 20;
+  std::vector<std::byte> block = blank.value;
+  while (block.size() < std::min(blank.bytes, block_bytes)) {
+    block.resize(2 * block.size());
+    std::copy_n(block.begin(), block.size() / 2, block.begin() + std::ssize(block) / 2);
+  }
+  for (std::uint64_t done = 0; done < blank.bytes; done += block.size()) {
+    file.write(blank.address + done, std::span(block).first(std::min(block.size(), blank.bytes - done)));
+  }
+}
+
+}  // namespace
+
+double file_bytes(const Grid& grid, const Layout& layout) {
+  constexpr double metadata = 7e5;
+  return metadata + static_cast<double>(grid.runs()) * static_cast<double>(8 * layout.record_size() + 3);
+}
+
+void create_result_file(const std::filesystem::path& path, const Experiment& experiment,
+                        const Layout& layout) {
+  // Filling a disk that is plainly too small would harm its other users. Some report no size.
+  const auto disk = std::filesystem::space(std::filesystem::absolute(path).parent_path());
+  const double needed = file_bytes(experiment.grid, layout);
+  if (disk.capacity > 0 && needed > static_cast<double>(disk.free)) {
+    throw std::runtime_error(fmt::format("cannot write {}: No space left on device ({:.1f} MB are needed, "
+                                         "and {:.1f} MB are free)", path.string(), needed / 1e6,
+                                         static_cast<double>(disk.free) / 1e6));
+  }
+  std::vector<Blank> blanks;
+  try {
+    Builder builder(path);
+    add_provenance(builder, experiment);
+    add_runs(builder, experiment, layout);
+    blanks = builder.close();
+  } catch (const h5::Error& error) {
+    throw std::runtime_error(fmt::format("cannot write {}: {}", path.string(), error.what()));
+  }
+  const File file(path, O_WRONLY);
+  for (const Blank& blank : blanks) fill_blank(file, blank);
+}
+
+}  // namespace perfsweep

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+/// The constants of the result file. docs/result-file.md describes it.
+namespace perfsweep::format {
+
+inline constexpr int version = 1;
+
+/// A table of text whose room is set aside at creation, so that a new row changes no metadata.
+struct TextTable {
+  const char* name;
+  std::size_t rows;
+  std::size_t width;
+};
+inline constexpr TextTable launches = {"log/launches", 1024, 512};
+inline constexpr TextTable failures = {"log/failures", 127, 512};
+
+/// The `per_run` attribute of a variable, in the order of Variable::Shape.
+inline constexpr std::array<const char*, 3> shapes = {"scalar", "trace", "parameter"};
+/// Stands for an empty hash, since netCDF readers differ on empty attributes.
+inline constexpr const char* no_hash = "none";
+
+}  // namespace perfsweep::format

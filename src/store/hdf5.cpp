@@ -1,0 +1,129 @@
+#include "store/hdf5.hpp"
+
+
+namespace perfsweep::h5 {
+namespace {
+
+constexpr unsigned keep_order = H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED;
+
+// The deepest message names the cause. That of a system call buries it among addresses and sizes.
+std::string deepest_message() {
+  std::string message;
+  const auto take_first = [](unsigned depth, const H5E_error2_t* error, void* out) -> herr_t {
+    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(out) = error->desc;
+    return 0;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, take_first, &message);
+  const std::string lead = "error message = '";
+  if (const std::size_t at = message.find(lead); at != std::string::npos) {
+    message.erase(0, at + lead.size());
+    return message.substr(0, message.find('\''));
+  }
+  return message.empty() ? "HDF5 gave no reason" : message;
+}
+
+Handle access_properties() {
+  // After a failed write HDF5 1.10 crashes in its exit handler, which has nothing left to do here.
+  [[maybe_unused]] static const herr_t once = H5dont_atexit();
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  check(H5Pset_file_locking(access, false, true));
+  return access;
+}
+
+void write_attribute(hid_t object, const char* name, hid_t type, const void* value) {
+  const Handle attribute(
+      H5Acreate2(object, name, type, Handle(H5Screate(H5S_SCALAR)), H5P_DEFAULT, H5P_DEFAULT));
+  check(H5Awrite(attribute, type, value));
+}
+
+void read_attribute(hid_t object, const char* name, hid_t type, void* value) {
+  const Handle attribute(H5Aopen(object, name, H5P_DEFAULT));
+  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) != 1) {
+    throw std::runtime_error(std::string("the attribute ") + name + " is not one value");
+  }
+  check(H5Aread(attribute, type, value));
+}
+
+}  // namespace
+
+Error::Error() : std::runtime_error(deepest_message()) {}
+
+Handle open_file(const std::filesystem::path& path) {
+  return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access_properties()));
+}
+
+Handle create_file(const std::filesystem::path& path) {
+  const Handle access = access_properties();
+  // Later formats mark a file as open for writing, and a reader then refuses it after a crash.
+  check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+  const Handle creation(H5Pcreate(H5P_FILE_CREATE));
+  check(H5Pset_link_creation_order(creation, keep_order));
+  check(H5Pset_attr_creation_order(creation, keep_order));
+  return Handle(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation, access));
+}
+
+Handle create_group(hid_t parent, const char* name) {
+  const Handle creation(H5Pcreate(H5P_GROUP_CREATE));
+  check(H5Pset_link_creation_order(creation, keep_order));
+  return Handle(H5Gcreate2(parent, name, H5P_DEFAULT, creation, H5P_DEFAULT));
+}
+
+Handle create_array(hid_t parent, const std::string& name, hid_t type, const Shape& shape) {
+  const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
+  check(H5Pset_attr_creation_order(creation, keep_order));
+  check(H5Pset_obj_track_times(creation, false));
+  check(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
+  if (check(H5Tis_variable_str(type)) == 0) check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
+  const Handle space(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
+  return Handle(H5Dcreate2(parent, name.c_str(), type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
+}
+
+Handle open_array(hid_t parent, const std::string& name) {
+  return Handle(H5Dopen2(parent, name.c_str(), H5P_DEFAULT));
+}
+
+Shape shape_of(hid_t array) {
+  const Handle space(H5Dget_space(array));
+  Shape shape(check(H5Sget_simple_extent_ndims(space)));
+  check(H5Sget_simple_extent_dims(space, shape.data(), nullptr));
+  return shape;
+}
+
+haddr_t address_of(hid_t array, hid_t type) {
+  return check(H5Tequal(Handle(H5Dget_type(array)), type)) > 0 ? H5Dget_offset(array) : HADDR_UNDEF;
+}
+
+Handle text_type() {
+  Handle type(H5Tcopy(H5T_C_S1));
+  check(H5Tset_size(type, H5T_VARIABLE));
+  check(H5Tset_cset(type, H5T_CSET_UTF8));
+  return type;
+}
+
+void set_attribute(hid_t object, const char* name, const std::string& text) {
+  const char* characters = text.c_str();
+  write_attribute(object, name, text_type(), &characters);
+}
+
+void set_attribute(hid_t object, const char* name, int number) {
+  write_attribute(object, name, H5T_NATIVE_INT, &number);
+}
+
+bool has_attribute(hid_t object, const char* name) { return check(H5Aexists(object, name)) > 0; }
+
+std::string text_attribute(hid_t object, const char* name) {
+  char* characters = nullptr;
+  read_attribute(object, name, text_type(), &characters);
+  std::string text = characters == nullptr ? "" : characters;
+  H5free_memory(characters);
+  return text;
+}
+
+int int_attribute(hid_t object, const char* name) {
+  int number = 0;
+  read_attribute(object, name, H5T_NATIVE_INT, &number);
+  return number;
+}
+
+}  // namespace perfsweep::h5

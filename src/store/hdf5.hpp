@@ -1,0 +1,63 @@
+#pragma once
+
+#include <hdf5.h>
+
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+/// The few HDF5 calls that the store needs, checked and with their handles owned.
+namespace perfsweep::h5 {
+
+/// Carries HDF5's own message.
+class Error : public std::runtime_error {
+ public:
+  Error();
+};
+
+template <class Result>
+Result check(Result result) {
+  if (result < 0) throw Error();
+  return result;
+}
+
+class Handle {
+ public:
+  explicit Handle(hid_t id) : id_(check(id)) {}
+  Handle(Handle&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
+  ~Handle() {
+    if (id_ >= 0) H5Idec_ref(id_);
+  }
+  operator hid_t() const { return id_; }
+  /// Unlike the destructor, reports a failure.
+  void close() { check(H5Idec_ref(std::exchange(id_, H5I_INVALID_HID))); }
+
+ private:
+  hid_t id_;
+};
+
+using Shape = std::vector<hsize_t>;
+
+/// Both go without HDF5's own lock, which blocks readers and fails on some cluster file systems.
+Handle open_file(const std::filesystem::path& path);
+Handle create_file(const std::filesystem::path& path);
+
+Handle create_group(hid_t parent, const char* name);
+/// Contiguous, with its room in the file fixed now but not yet written.
+Handle create_array(hid_t parent, const std::string& name, hid_t type, const Shape& shape);
+Handle open_array(hid_t parent, const std::string& name);
+Shape shape_of(hid_t array);
+/// Where a contiguous array of this type starts in the file; HADDR_UNDEF for any other array.
+haddr_t address_of(hid_t array, hid_t type);
+
+/// Variable-length UTF-8, the only text that every netCDF reader takes.
+Handle text_type();
+void set_attribute(hid_t object, const char* name, const std::string& text);
+void set_attribute(hid_t object, const char* name, int number);
+bool has_attribute(hid_t object, const char* name);
+std::string text_attribute(hid_t object, const char* name);
+int int_attribute(hid_t object, const char* name);
+
+}  // namespace perfsweep::h5

@@ -1,0 +1,210 @@
+#include "store/reader.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "perfsweep/error.hpp"
+#include "spec/experiment_json.hpp"
+#include "store/format.hpp"
+#include "store/hdf5.hpp"
+#include "text/names.hpp"
+
+namespace perfsweep {
+namespace {
+
+h5::Shape run_shape(const Grid& grid) {
+  h5::Shape shape;
+  for (const Axis& axis : grid.extra) shape.push_back(axis.values.size());
+  shape.insert(shape.end(), {grid.epsilon.size(), grid.K.size(), grid.T.size(), grid.seeds.size()});
+  return shape;
+}
+
+// Reads `count` elements from `first`, in row-major order, as the few boxes that make them up.
+void read_flat(hid_t array, hid_t type, hsize_t first, hsize_t count, void* out) {
+  const h5::Shape shape = h5::shape_of(array);
+  const h5::Handle space(H5Dget_space(array));
+  auto* bytes = static_cast<char*>(out);
+  while (count > 0) {
+    h5::Shape start(shape.size());
+    h5::Shape box(shape.size(), 1);
+    hsize_t rest = first;
+    hsize_t elements = 1;
+    bool whole_so_far = true;
+    for (std::size_t axis = shape.size(); axis-- > 0; rest /= shape[axis]) {
+      start[axis] = rest % shape[axis];
+      if (!whole_so_far) continue;
+      box[axis] = std::min(shape[axis] - start[axis], count / elements);
+      elements *= box[axis];
+      whole_so_far = box[axis] == shape[axis];
+    }
+    h5::check(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, box.data(), nullptr));
+    const h5::Handle memory(H5Screate_simple(static_cast<int>(box.size()), box.data(), nullptr));
+    h5::check(H5Dread(array, type, memory, space, H5P_DEFAULT, bytes));
+    bytes += elements * H5Tget_size(type);
+    first += elements;
+    count -= elements;
+  }
+}
+
+}  // namespace
+
+struct ResultReader::Contents {
+  explicit Contents(const std::filesystem::path& path) : name(path.string()), file(h5::open_file(path)) {
+    if (!h5::has_attribute(file, "perfsweep_format")) {
+      throw std::runtime_error("it is an HDF5 file of another program");
+    }
+    if (const int version = h5::int_attribute(file, "perfsweep_format"); version != format::version) {
+      throw std::runtime_error(fmt::format("it has format {}, and this release reads format {}; "
+                                           "install a later one", version, format::version));
+    }
+    experiment = experiment_from_json(h5::text_attribute(file, "spec"));
+    experiment.data_hash = hash("data_hash");
+    experiment.plugin_hash = hash("plugin_hash");
+    layout.checkpoints = h5::shape_of(h5::open_array(file, "checkpoint")).at(0);
+    layout.parameters = h5::shape_of(h5::open_array(file, "parameter")).at(0);
+    for (const std::string& variable : split_trimmed(h5::text_attribute(file, "run_variables"), ' ')) {
+      add_variable(variable);
+    }
+    for (const char* flags : {"status", "kernel", "failure"}) {
+      expect_shape(flags, run_shape(experiment.grid));
+    }
+    for (const format::TextTable& table : {format::launches, format::failures}) {
+      expect_shape(table.name, {table.rows, table.width});
+    }
+    status = read<Status>("status", H5T_NATIVE_INT8, 0, experiment.grid.runs());
+    const auto unknown = [](Status s) { return s < Status::pending || s > Status::not_requested; };
+    if (std::ranges::any_of(status, unknown)) throw std::runtime_error("status has an unknown value");
+  }
+
+  std::string hash(const char* attribute) const {
+    const std::string text = h5::text_attribute(file, attribute);
+    return text == format::no_hash ? "" : text;
+  }
+
+  void add_variable(const std::string& variable) {
+    const h5::Handle array = h5::open_array(file, variable);
+    const auto* kind = std::ranges::find(format::shapes, h5::text_attribute(array, "per_run"));
+    if (kind == format::shapes.end()) throw std::runtime_error(variable + " has an unknown shape");
+    layout.variables.push_back({variable, static_cast<Variable::Shape>(kind - format::shapes.begin()),
+                                h5::text_attribute(array, "long_name")});
+    h5::Shape shape = run_shape(experiment.grid);
+    if (kind != format::shapes.begin()) shape.push_back(layout.width(layout.variables.back()));
+    expect_shape(variable, shape);
+  }
+
+  void expect_shape(const std::string& array, const h5::Shape& shape) const {
+    if (h5::shape_of(h5::open_array(file, array)) != shape || shape.back() == 0) {
+      throw std::runtime_error(fmt::format("the shape of {} is not that of the spec", array));
+    }
+  }
+
+  template <class T>
+  std::vector<T> read(const std::string& array, hid_t type, std::size_t first, std::size_t count) const {
+    std::vector<T> values(count);
+    try {
+      read_flat(h5::open_array(file, array), type, first, count, values.data());
+    } catch (const h5::Error& error) {
+      throw BadInput(fmt::format("cannot read {} in {}: {}", array, name, error.what()));
+    }
+    return values;
+  }
+
+  std::vector<std::string> rows_of(const format::TextTable& table) const {
+    const auto bytes = read<char>(table.name, H5T_NATIVE_UINT8, 0, table.rows * table.width);
+    std::vector<std::string> rows;
+    for (std::size_t at = 0; at < bytes.size() && bytes[at] != 0; at += table.width) {
+      rows.emplace_back(&bytes[at], strnlen(&bytes[at], table.width));
+    }
+    return rows;
+  }
+
+  std::string name;
+  h5::Handle file;
+  Experiment experiment;
+  Layout layout;
+  std::vector<Status> status;
+};
+
+ResultReader::ResultReader(const std::filesystem::path& path) {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(path, error)) {
+    throw BadInput(fmt::format("cannot read {}: {}", path.string(),
+                               error ? error.message() : "it is not a regular file"));
+  }
+  try {
+    contents_ = std::make_unique<Contents>(path);
+  } catch (const std::exception& cause) {
+    throw BadInput(fmt::format("{} is not a perfsweep result file that can be read: {}",
+                               path.string(), cause.what()));
+  }
+}
+
+ResultReader::~ResultReader() = default;
+
+const Experiment& ResultReader::experiment() const { return contents_->experiment; }
+const Layout& ResultReader::layout() const { return contents_->layout; }
+const std::vector<Status>& ResultReader::status() const { return contents_->status; }
+
+std::vector<double> ResultReader::values(const Variable& variable, std::size_t first,
+                                         std::size_t count) const {
+  const std::size_t width = layout().width(variable);
+  return contents_->read<double>(variable.name, H5T_NATIVE_DOUBLE, first * width, count * width);
+}
+
+std::vector<double> ResultReader::final_values(const Variable& variable) const {
+  const std::size_t runs = status().size();
+  const std::size_t width = layout().width(variable);
+  // Whole traces in blocks are much faster to read than one strided column.
+  const std::size_t block = std::max<std::size_t>((1 << 17) / width, 1);
+  std::vector<double> last;
+  last.reserve(runs);
+  for (std::size_t first = 0; first < runs; first += block) {
+    const std::vector<double> traces = values(variable, first, std::min(block, runs - first));
+    for (std::size_t end = width; end <= traces.size(); end += width) last.push_back(traces[end - 1]);
+  }
+  return last;
+}
+
+std::vector<std::int64_t> ResultReader::checkpoint_times(const Place& at) const {
+  const Grid& grid = experiment().grid;
+  std::size_t row = at.T;
+  const auto axis = std::ranges::find(grid.extra, "checkpoints", &Axis::name);
+  if (axis != grid.extra.end()) {
+    const auto count = std::ranges::find(axis->values, grid.values_of(at.variant).at(axis->name));
+    row += (count - axis->values.begin()) * grid.T.size();
+  }
+  const std::size_t width = layout().checkpoints;
+  return contents_->read<std::int64_t>("t", H5T_NATIVE_INT64, row * width, width);
+}
+
+std::vector<std::int8_t> ResultReader::kernels() const {
+  return contents_->read<std::int8_t>("kernel", H5T_NATIVE_INT8, 0, status().size());
+}
+
+std::vector<std::int8_t> ResultReader::failures() const {
+  return contents_->read<std::int8_t>("failure", H5T_NATIVE_INT8, 0, status().size());
+}
+
+std::vector<std::string> ResultReader::failure_messages() const {
+  return contents_->rows_of(format::failures);
+}
+
+std::vector<std::string> ResultReader::launches() const { return contents_->rows_of(format::launches); }
+
+std::map<std::string, std::uint64_t> ResultReader::addresses() const {
+  std::map<std::string, hid_t> types = {{"status", H5T_NATIVE_INT8},
+                                        {"kernel", H5T_NATIVE_INT8},
+                                        {"failure", H5T_NATIVE_INT8},
+                                        {format::launches.name, H5T_NATIVE_UINT8},
+                                        {format::failures.name, H5T_NATIVE_UINT8}};
+  for (const Variable& variable : layout().variables) types[variable.name] = H5T_NATIVE_DOUBLE;
+  std::map<std::string, std::uint64_t> addresses;
+  for (const auto& [name, type] : types) {
+    addresses[name] = h5::address_of(h5::open_array(contents_->file, name), type);
+    if (addresses[name] == HADDR_UNDEF) return {};
+  }
+  return addresses;
+}
+
+}  // namespace perfsweep

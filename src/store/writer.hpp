@@ -1,0 +1,63 @@
+#pragma once
+
+#include <filesystem>
+#include <future>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "store/file.hpp"
+#include "store/format.hpp"
+#include "store/record.hpp"
+
+namespace perfsweep {
+
+class ResultReader;
+
+/// Fills in a result file. It changes raw data only, never HDF5's metadata, and a run's status only
+/// once its record is on the disk. So a crash at any moment leaves a file that opens, in which
+/// every run that is marked done is whole. The caller holds the WriterLock.
+class ResultWriter {
+ public:
+  explicit ResultWriter(const std::filesystem::path& path);
+
+  const Layout& layout() const { return layout_; }
+  /// Includes what has been written but not yet committed.
+  const std::vector<Status>& status() const { return status_; }
+
+  /// Marks runs that were not requested as pending.
+  void request(const std::vector<bool>& runs);
+  void add_launch(const std::string& json);
+  /// Writes the records, and never over that of a finished run. A commit makes them count.
+  void write(const Results& results);
+  std::vector<double> read_record(std::size_t run) const;
+
+  /// Starts a commit on another thread, unless one is under way. Throws if the last one failed.
+  void commit_in_background();
+  /// Returns once all that was written is marked and on the disk.
+  void commit();
+
+ private:
+  struct Mark {
+    std::uint64_t run;
+    Status status;
+  };
+
+  ResultWriter(const std::filesystem::path& path, const ResultReader& reader);
+  void write_neighbours(const Results& results, std::span<const std::size_t> chosen);
+  void write_row(const format::TextTable& table, std::size_t row, std::string text) const;
+  std::int8_t failure_row(const std::string& message);
+  std::vector<Mark> next_marks();
+  void mark(std::vector<Mark> marks) const;
+
+  Layout layout_;
+  std::vector<Status> status_;
+  std::map<std::string, std::uint64_t> addresses_;
+  std::vector<std::string> failure_messages_;
+  std::size_t launches_;
+  File file_;
+  std::vector<Mark> unmarked_;
+  std::future<void> committing_;
+};
+
+}  // namespace perfsweep
