@@ -77,7 +77,7 @@ int status_command(const StatusOptions& options);
 int fit_command(const FitOptions& options);
 int verify_command(const VerifyOptions& options);
 int merge_command(const MergeOptions& options);
-int export_command(const std::string& file);
+int export_command(const std::string& path);
 int report_command(const ReportOptions& options);
 int problems_command(const std::string& plugin);
 

@@ -95,6 +95,8 @@ std::shared_ptr<const Variant> Engine::variant(std::size_t index) {
   return {prepared, &prepared->variant};
 }
 
+Layout Engine::layout_of(std::size_t variant) { return prepare(variant)->recorder.layout(); }
+
 Survey Engine::survey(const Spec& spec) {
   const Grid& grid = experiment_.grid;
   Survey survey;

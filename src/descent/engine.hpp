@@ -37,6 +37,7 @@ class Engine {
   /// Does the task's runs until they end or a stop is requested. `layout` is that of the results.
   void execute(const Task& task, const Layout& layout, Supervisor& supervisor);
   std::shared_ptr<const Variant> variant(std::size_t index);
+  Layout layout_of(std::size_t variant);
 
  private:
   struct Prepared;

@@ -54,7 +54,7 @@ void load_problem(const Document& document, const fs::path& path, Spec& spec) {
     throw BadInput(spec.name + ": [problem] needs a kind; `perfsweep problems` lists them");
   }
   const std::string kind = text_of(*entry);
-  if (kind.find('/') != std::string::npos || kind.ends_with(".so")) {
+  if (is_plugin_path(kind)) {
     spec.inputs.plugin_path = fs::absolute(resolve(*entry, path)).string();
   }
   blaming(*entry, [&] {

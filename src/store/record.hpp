@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -18,6 +19,8 @@ enum class Status : std::int8_t {
   failed = 3,
   not_requested = 4
 };
+
+inline constexpr std::array<std::string_view, 5> status_names = {"pending", "done", "diverged", "failed", "not_requested"};
 
 /// A diverged run is a result too.
 inline bool is_finished(Status status) {

@@ -1,0 +1,50 @@
+#include <fmt/format.h>
+
+#include <set>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "descent/engine.hpp"
+#include "descent/variant.hpp"
+#include "problems/self_check.hpp"
+
+namespace perfsweep {
+namespace {
+
+void print_check(const char* what, std::optional<double> value, double tolerance, const char* unit) {
+  if (!value) return;
+  fmt::print("  {:<6} {}: {:.2g} {} (at most {:g})\n", *value <= tolerance ? "ok" : "WRONG", what, *value, unit, tolerance);
+}
+
+}  // namespace
+
+int check_command(const SpecOptions& options) {
+  const Spec spec = load_spec(options.path, options.overrides);
+  const Grid& grid = spec.experiment.grid;
+  Engine engine(spec.experiment, spec.inputs, Target::reference);
+  for (const std::string& note : engine.survey(spec).notes) tell(note);
+
+  std::set<std::pair<std::size_t, std::size_t>> variants_and_epsilons;
+  for (std::size_t run = 0; run < spec.wanted.size(); ++run) {
+    const Place at = grid.place_of(run);
+    if (spec.wanted[run]) variants_and_epsilons.emplace(at.variant, at.epsilon);
+  }
+  bool passed = true;
+  for (const auto& [index, epsilon] : variants_and_epsilons) {
+    const auto variant = engine.variant(index);
+    for (const auto& [name, value] : grid.values_of(index)) fmt::print("{} = {}, ", name, to_text(value));
+    fmt::print("epsilon = {}\n", grid.epsilon[epsilon]);
+    const SelfCheck check = self_check(*variant->model, variant->population(), variant->start(0),
+                                       variant->domain, grid.epsilon[epsilon]);
+    print_check("gradient against finite differences", check.gradient_error, SelfCheck::gradient_tolerance, "relative error");
+    print_check("expectation against finite differences", check.expectation_error, SelfCheck::gradient_tolerance, "relative error");
+    print_check("sampler against the expectation", check.sampler_deviation, SelfCheck::sampler_tolerance, "standard errors");
+    if (variant->problem != nullptr && !check.expectation_error) {
+      fmt::print("  the sampler is not checked: the problem has no exact expectation\n");
+    }
+    passed = passed && check.passed();
+  }
+  return passed ? exit_status::success : exit_status::failure;
+}
+
+}  // namespace perfsweep

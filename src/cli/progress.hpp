@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+
+#include "cluster/clock.hpp"
+
+namespace perfsweep {
+
+/// A bar with an ETA on a terminal; in a log, a line now and then.
+class Progress {
+ public:
+  Progress(std::size_t runs, double cost);
+  void show(std::size_t runs_ended, double cost_done);
+
+ private:
+  std::size_t runs_;
+  double cost_;
+  bool on_terminal_;
+  double began_ = now();
+  double next_;
+};
+
+}  // namespace perfsweep

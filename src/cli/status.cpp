@@ -1,0 +1,98 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.hpp"
+#include "kernels/target.hpp"
+#include "spec/experiment_json.hpp"
+#include "store/format.hpp"
+#include "store/reader.hpp"
+#include "store/snapshots.hpp"
+
+namespace perfsweep {
+namespace {
+
+nlohmann::ordered_json status_of(const std::string& path) {
+  using Json = nlohmann::ordered_json;
+  const ResultReader file(path);
+  const Experiment& experiment = file.experiment();
+  const Grid& grid = experiment.grid;
+  const std::vector<std::int8_t> kernels = file.kernels();
+  const std::vector<std::int8_t> failures = file.failures();
+
+  std::array<std::size_t, 5> counts{};
+  std::map<std::size_t, std::size_t> runs_by_kernel;
+  std::map<std::size_t, std::size_t> runs_by_failure;
+  double steps = 0;
+  double steps_done = SnapshotFile(std::filesystem::canonical(path), experiment, file.status()).steps();
+  for (std::size_t run = 0; run < file.status().size(); ++run) {
+    const Status status = file.status()[run];
+    ++counts.at(static_cast<std::size_t>(status));
+    if (status == Status::not_requested) continue;
+    const Place at = grid.place_of(run);
+    const double own_steps = static_cast<double>(grid.K[at.K]) * static_cast<double>(grid.T[at.T]);
+    steps += own_steps;
+    if (status == Status::failed) ++runs_by_failure[static_cast<std::uint8_t>(failures[run])];
+    if (!is_finished(status)) continue;
+    steps_done += own_steps;
+    ++runs_by_kernel[static_cast<std::uint8_t>(kernels[run])];
+  }
+
+  Json json;
+  for (std::size_t i = 0; i < counts.size(); ++i) json[std::string(status_names.at(i))] = counts.at(i);
+  json.update({{"progress", steps > 0 ? steps_done / steps : 1},
+               {"steps", static_cast<std::int64_t>(std::min(steps, 9e18))},
+               {"steps_done", static_cast<std::int64_t>(std::min(steps_done, 9e18))},
+               {"format", format::version},
+               {"spec", Json::parse(to_json(experiment))},
+               {"data_hash", experiment.data_hash.empty() ? Json() : Json(experiment.data_hash)},
+               {"plugin_hash", experiment.plugin_hash.empty() ? Json() : Json(experiment.plugin_hash)},
+               {"kernels", Json::object()},
+               {"failures", Json::array()},
+               {"launches", Json::array()}});
+  for (const auto& [kernel, runs] : runs_by_kernel) {
+    json["kernels"][std::string(kernel < target_names.size() ? target_names.at(kernel) : "unknown")] = runs;
+  }
+  const std::vector<std::string> messages = file.failure_messages();
+  for (const auto& [row, runs] : runs_by_failure) {
+    json["failures"].push_back({{"message", row < messages.size() ? messages[row] : "unknown"}, {"runs", runs}});
+  }
+  for (const std::string& text : file.launches()) {
+    if (Json launch = Json::parse(text, nullptr, false); launch.is_object()) json["launches"].push_back(launch);
+  }
+  return json;
+}
+
+}  // namespace
+
+int status_command(const StatusOptions& options) {
+  const nlohmann::ordered_json status = status_of(options.file);
+  if (options.json) {
+    fmt::print("{}\n", status.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
+    return exit_status::success;
+  }
+  const auto text = [](const nlohmann::ordered_json& value) {
+    return value.is_string() ? value.get<std::string>() : value.dump();
+  };
+  for (const std::string_view name : status_names) fmt::print("{:<14} {}\n", name, text(status[std::string(name)]));
+  fmt::print("{:<14} {:.1f}% of {} steps\n", "progress", 100 * status["progress"].get<double>(), text(status["steps"]));
+  for (const auto& failure : status["failures"]) {
+    fmt::print("{:<14} {} runs: {}\n", "failure", text(failure["runs"]), text(failure["message"]));
+  }
+  fmt::print("\n");
+  for (const char* part : {"settings", "grid"}) {
+    fmt::print("{:<14} {:.600}\n", part, text(status["spec"][part]));
+  }
+  for (const char* name : {"data_hash", "plugin_hash", "kernels", "format"}) {
+    if (!status[name].is_null()) fmt::print("{:<14} {}\n", name, text(status[name]));
+  }
+  for (const auto& launch : status["launches"]) {
+    fmt::print("{:<14} {}, version {}, {} ranks × {} threads, {} kernel\n", "launch", launch.value("time", ""),
+               launch.value("version", ""), launch.value("ranks", 0), launch.value("threads", 0), launch.value("kernel", ""));
+  }
+  return exit_status::success;
+}
+
+}  // namespace perfsweep

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+
+#include "perfsweep/problem.hpp"
+
+namespace perfsweep {
+
+/// How far a model is from agreeing with itself at one ε, at a few seeded points near `start`.
+struct SelfCheck {
+  static constexpr double gradient_tolerance = 1e-5;
+  static constexpr double sampler_tolerance = 5.5;
+
+  /// The largest relative error of `gradient` against central differences of `loss`.
+  double gradient_error = 0;
+  /// The same for the exact expectation's gradient and risk, if there is one.
+  std::optional<double> expectation_error;
+  /// The most standard errors between a mean over samples and the exact expectation.
+  std::optional<double> sampler_deviation;
+
+  bool passed() const {
+    return gradient_error <= gradient_tolerance && expectation_error.value_or(0) <= gradient_tolerance &&
+           sampler_deviation.value_or(0) <= sampler_tolerance;
+  }
+};
+
+/// `rows` are a Classifier's data.
+SelfCheck self_check(const Model& model, const Rows& rows, const Vector& start, const Domain& domain,
+                     double epsilon);
+
+}  // namespace perfsweep
