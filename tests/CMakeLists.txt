@@ -28,6 +28,7 @@ function(perfsweep_test name)
   endif()
 endfunction()
 
+add_subdirectory(support)
 add_subdirectory(data)
 add_subdirectory(problems)
 add_subdirectory(spec)
