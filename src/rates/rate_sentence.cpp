@@ -89,7 +89,7 @@ std::string shape_advice(const Rate& rate) {
 
 std::string rate_sentence(const Rate& rate, const std::string& metric) {
   const Counts counts = rate.counts();
-  const std::string sentence = shape_sentence(rate, metric);
+  std::string sentence = shape_sentence(rate, metric);
   if (counts.done == counts.requested()) return sentence;
   return fmt::format("{} Runs: {}.", sentence, to_text(counts));
 }
