@@ -13,3 +13,4 @@ function(perfsweep_fuzzer name library)
 endfunction()
 
 perfsweep_fuzzer(table_fuzzer perfsweep_data)
+perfsweep_fuzzer(spec_fuzzer perfsweep_spec)
