@@ -6,6 +6,8 @@
 #define PERFSWEEP_KERNELS_LINEAR_TILES
 #endif
 
+#include <cstring>
+
 #include "kernels/seating.hpp"
 #include "kernels/shapes.hpp"
 #include "kernels/vector-inl.hpp"
@@ -17,7 +19,7 @@ namespace perfsweep::HWY_NAMESPACE {
 /// which is the intercept's feature.
 constexpr std::size_t tile_size(std::size_t features) { return (padded(features + 1) + 1) * N; }
 
-HWY_INLINE void fetch_tile(const Rows& rows, const Seating::Table& table, std::size_t draw,
+HWY_NOINLINE inline void fetch_tile(const Rows& rows, const Seating::Table& table, std::size_t draw,
                            bool intercept, double* tile) {
   const std::size_t features = rows.features();
   const std::size_t stride = rows.stride();
@@ -34,14 +36,12 @@ HWY_INLINE void fetch_tile(const Rows& rows, const Seating::Table& table, std::s
     for (std::size_t i = 0; i < N; ++i) {
       const std::size_t row = table.draws[i][draw];
       x[i] = all_x + row * stride;
-      tile[i] = all_y[row];
+      std::memcpy(tile + i, all_y + row, sizeof(double));
     }
+    constexpr std::size_t few = (N + 3) / 4;
     std::size_t j = 0;
-    for (; j + N / 2 < features; j += N) copy_transposed(x, j, columns + j * N, N);
-    for (; j < features; ++j) {
-      PERFSWEEP_UNROLL
-      for (std::size_t i = 0; i < N; ++i) columns[j * N + i] = x[i][j];
-    }
+    for (; j + few < features; j += N) copy_transposed(x, j, columns + j * N, N);
+    if (j < features) copy_transposed<few>(x, j, columns + j * N, N);
   }
   if (intercept) store(all(1), columns + features * N);
 }

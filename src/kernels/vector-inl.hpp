@@ -76,7 +76,8 @@ HWY_INLINE void transpose(Vec (&v)[N]) {
   }
 }
 
-/// to[j · stride + i] = from[i][column + j] for i, j < N.
+/// to[j · stride + i] = from[i][column + j] for i < N and j < Columns.
+template <std::size_t Columns = N>
 HWY_INLINE void copy_transposed(const double* const* from, std::size_t column, double* to,
                                 std::size_t stride) {
   Vec v[N];
@@ -84,7 +85,7 @@ HWY_INLINE void copy_transposed(const double* const* from, std::size_t column, d
   for (std::size_t i = 0; i < N; ++i) v[i] = load(from[i] + column);
   transpose(v);
   PERFSWEEP_UNROLL
-  for (std::size_t j = 0; j < N; ++j) store(v[j], to + j * stride);
+  for (std::size_t j = 0; j < Columns; ++j) store(v[j], to + j * stride);
 }
 
 }  // namespace perfsweep::HWY_NAMESPACE
