@@ -1,0 +1,146 @@
+"""Times perfsweep, JAX and Numba on the same sweeps, in turn on one core, and prints medians.
+
+perfsweep is timed as a whole process, and the peers without their compilation and data loading.
+The exit status is 1 if the programs' results disagree.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+
+# The peers' libraries size their thread pools when they are imported.
+CORES = sorted(os.sched_getaffinity(0))
+os.sched_setaffinity(0, CORES[:1])
+os.environ |= {"OPENBLAS_NUM_THREADS": "1", "JAX_PLATFORMS": "cpu"}
+
+import numpy as np  # noqa: E402
+import peer_jax  # noqa: E402
+import peer_numba  # noqa: E402
+from cases import CASES, EXACT_CASES, SCALING_CASES, Case, Sweep  # noqa: E402
+
+from program import Program  # noqa: E402
+
+PEERS: dict[str, Callable[[Case], Sweep]] = {
+    "jax": peer_jax.sweep,
+    "jax32": lambda case: peer_jax.sweep(case, np.float32),
+    "numba": peer_numba.sweep,
+}
+EXACT_TOLERANCE = 1e-9
+FLOAT32_TOLERANCE = 1e-3
+
+
+def print_row(*cells: str) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def print_header(*names: str) -> None:
+    print()
+    print_row(*names)
+    print_row(*("---" for _ in names))
+
+
+def check_exactly(program: Program, peers: list[str]) -> list[str]:
+    """Runs without random draws, which show that the programs compute the same thing."""
+    faults = []
+    for case in EXACT_CASES:
+        ours = program.run(case).sps[0]
+        for peer in peers:
+            theirs = PEERS[peer](case)()[0]
+            tolerance = FLOAT32_TOLERANCE if peer == "jax32" else EXACT_TOLERANCE
+            if not abs(theirs / ours - 1) < tolerance:
+                name = "network" if case.hidden else f"linear, {case.loss}"
+                faults.append(f"full-batch {name}: the SPS measure is {ours}, in {peer} {theirs}")
+    return faults
+
+
+def compare(program: Program, name: str, peers: list[str], repeats: int, peak: float) -> list[str]:
+    case = CASES[name]
+    # A lone run is compared with Numba: JAX has nothing to vectorise there, and takes minutes.
+    sweeps = {peer: PEERS[peer](case) for peer in peers if case.runs > 1 or peer == "numba"}
+    seconds: dict[str, list[float]] = {who: [] for who in ["perfsweep", *sweeps]}
+    sps = {}
+    for _ in range(repeats):
+        outcome = program.run(case)
+        seconds["perfsweep"].append(outcome.seconds)
+        for peer, sweep in sweeps.items():
+            began = time.perf_counter()
+            sps[peer] = float(sweep().mean())
+            seconds[peer].append(time.perf_counter() - began)
+
+    ours = median(seconds["perfsweep"])
+    cells = [
+        f"{median(seconds[peer]):.2f} s ({median(seconds[peer]) / ours:.1f}x)"
+        if peer in sweeps
+        else ""
+        for peer in peers
+    ]
+    share = f"{case.flops / ours / peak:.0%}"
+    print_row(name, f"{ours:.3f} s", *cells, share, f"{program.megabytes(case):.0f} MB")
+
+    # The programs draw different rows and starts, so only the mean's size can agree.
+    factor = 2 if case.runs >= 64 else 10
+    mean = float(outcome.sps.mean())
+    return [
+        f"{name}: the mean SPS measure is {mean:.3g}, in {peer} {theirs:.3g}"
+        for peer, theirs in sps.items()
+        if not mean / factor < theirs < mean * factor
+    ]
+
+
+def scale(program: Program, name: str, repeats: int) -> list[str]:
+    case = SCALING_CASES[name]
+    ways = [(1, 1), (2, 1), (1, 2)] if case.runs > 1 else [(1, 1), (2, 1)]
+    rounds = [
+        [program.run(case, threads, ranks) for threads, ranks in ways] for _ in range(repeats)
+    ]
+    one, *two = (median(outcome.seconds for outcome in way) for way in zip(*rounds, strict=True))
+    cells = [f"{seconds:.2f} s ({one / seconds:.2f}x)" for seconds in two]
+    print_row(name, f"{one:.2f} s", *[*cells, ""][:2])
+    same = all(np.array_equal(outcome.sps, rounds[0][0].sps) for outcome in rounds[0])
+    return [] if same else [f"{name}: the results depend on the threads or ranks"]
+
+
+def main() -> int:
+    names = [*CASES, *SCALING_CASES]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", help=f"all, or some of: {', '.join(names)}")
+    parser.add_argument("--build", type=Path, required=True, help="the build directory")
+    parser.add_argument("--peer", action="append", choices=PEERS, help="may be repeated; all")
+    parser.add_argument("--repeats", type=int, default=3, help="timings behind a median; 3")
+    options = parser.parse_args()
+    if unknown := set(options.cases) - set(names):
+        parser.error(f"no case {', '.join(sorted(unknown))}; there are {', '.join(names)}")
+    if options.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    chosen = options.cases or names
+    peers = options.peer or list(PEERS)
+    program = Program(options.build, CORES)
+
+    peak, target = program.peak()
+    print(f"Target {target}; multiply-add peak {peak / 1e9:.1f} GFLOP/s on one core.")
+    print("In brackets: how many times as fast as that perfsweep is, or two cores are as one.")
+    faults = []
+    if on_one_core := [name for name in chosen if name in CASES]:
+        faults += check_exactly(program, peers)
+        print_header("case", "perfsweep", *peers, "of peak", "memory")
+        for name in on_one_core:
+            faults += compare(program, name, peers, options.repeats, peak)
+    on_two_cores = [name for name in chosen if name in SCALING_CASES]
+    if on_two_cores and len(CORES) < 2:
+        print(f"\nLeft out for want of a second core: {', '.join(on_two_cores)}")
+    elif on_two_cores:
+        print_header("case", "one core", "two threads", "two ranks")
+        for name in on_two_cores:
+            faults += scale(program, name, options.repeats)
+    print("\n" + ("\n".join(faults) or "The results agree."))
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,74 @@
+"""Runs perfsweep as a user does, and measures the whole process."""
+
+from __future__ import annotations
+
+import csv
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from cases import Array, Case
+
+# A child's peak memory starts at its parent's, so a parent much smaller than this process asks.
+PEAK_MEMORY = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    seconds: float
+    sps: Array
+    output: str
+
+
+@dataclass(frozen=True)
+class Program:
+    build: Path
+    cores: Sequence[int]
+
+    def run(
+        self, case: Case, threads: int = 1, ranks: int = 1, under: Sequence[str] = ()
+    ) -> Outcome:
+        """Runs the case into a new file, on one core for each thread and rank."""
+        program = str(self.build / "bin" / "perfsweep")
+        cores = ",".join(map(str, self.cores[: threads * ranks]))
+        launcher = ["mpirun", "-np", str(ranks), "--bind-to", "none"] if ranks > 1 else []
+        if launcher and os.geteuid() == 0:
+            launcher.append("--allow-run-as-root")
+        with tempfile.TemporaryDirectory() as directory:
+            spec, result = Path(directory, "case.toml"), str(Path(directory, "case.h5"))
+            spec.write_text(case.spec(), encoding="utf-8")
+            command = [program, "run", str(spec), "-o", result, "--threads", str(threads)]
+            began = time.perf_counter()
+            output = output_of([*under, "taskset", "-c", cores, *launcher, *command])
+            seconds = time.perf_counter() - began
+            runs = csv.DictReader(output_of([program, "export", result]).splitlines())
+            return Outcome(seconds, np.array([float(run["sps"] or "nan") for run in runs]), output)
+
+    def megabytes(self, case: Case) -> float:
+        output = self.run(case, under=[sys.executable, "-S", "-c", PEAK_MEMORY]).output
+        return int(output.split()[-1]) * 1024 / 1e6
+
+    def peak(self) -> tuple[float, str]:
+        """One core's operations a second in multiply-adds, and the SIMD target that reached them."""
+        options = ["--benchmark_filter=multiply_add_peak", "--benchmark_format=json"]
+        options += ["--benchmark_min_time=0.1", "--benchmark_repetitions=5"]
+        report = json.loads(output_of([str(self.build / "bench" / "kernels_bench"), *options]))
+        best = max(report["benchmarks"], key=lambda timing: timing["flops"])
+        return float(best["flops"]), str(best["label"])
+
+
+def output_of(command: Sequence[str]) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
+    return done.stdout
