@@ -1,0 +1,1 @@
+perfsweep_test(cluster SOURCES cluster_test.cpp LINK perfsweep_cluster)

@@ -1,0 +1,1 @@
+perfsweep_test(spec SOURCES spec_test.cpp LINK perfsweep_descent)

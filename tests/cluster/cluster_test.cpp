@@ -1,0 +1,79 @@
+#include <gmock/gmock.h>
+
+#include <cstring>
+#include <numeric>
+#include <set>
+
+#include "cluster/launcher.hpp"
+#include "cluster/queue.hpp"
+
+namespace perfsweep {
+namespace {
+
+using ::testing::ElementsAre;
+
+TEST(Messages, KeepNanInfinityAndEmptyVectors) {
+  Report sent;
+  sent.results = {{{7, Status::failed, 4, std::string("a\0b", 3)}}, {not_a_number, -infinity, -0.0, 5e-324}};
+  sent.snapshots = {{1, 2, {}}};
+  const auto received = decode<Report>(encode(sent));
+  ASSERT_EQ(received.results.records.size(), 4);
+  EXPECT_EQ(std::memcmp(static_cast<const void*>(received.results.records.data()), sent.results.records.data(), 32), 0);
+  EXPECT_EQ(received.results.outcomes.at(0).message, sent.results.outcomes[0].message);
+  EXPECT_EQ(received.results.outcomes[0].status, Status::failed);
+  EXPECT_TRUE(received.snapshots.at(0).state.empty());
+  EXPECT_TRUE(received.ended.empty());
+}
+
+Grid grid_of(std::size_t seeds, std::vector<std::int64_t> T) {
+  Grid grid{{}, {0, 1}, {1}, std::move(T), std::vector<std::int64_t>(seeds)};
+  std::iota(grid.seeds.begin(), grid.seeds.end(), 0);
+  return grid;
+}
+
+constexpr RunCost lanes_of_eight = {.per_step = 10, .per_checkpoint = 0, .checkpoints = 2, .width = 8};
+
+TEST(Queue, HandsOutEachWantedRunOnceLongestFirstWithSmallOnesGrouped) {
+  const Grid grid = grid_of(500, {10, 1000, 1'000'000});
+  std::vector<bool> wanted(grid.runs(), true);
+  wanted[17] = false;
+  RunQueue queue(grid, wanted, {lanes_of_eight}, 100, 4);
+  std::multiset<std::uint64_t> seen;
+  std::vector<std::size_t> sizes;
+  double previous = infinity;
+  while (!queue.empty()) {
+    const Assignment next = queue.take(1e6);
+    sizes.push_back(next.runs.size());
+    for (const std::uint64_t run : next.runs) {
+      ASSERT_LE(queue.cost_of(run), previous);
+      previous = queue.cost_of(run);
+      seen.insert(run);
+    }
+  }
+  EXPECT_EQ(seen.size(), grid.runs() - 1);
+  for (std::size_t run = 0; run < grid.runs(); ++run) ASSERT_EQ(seen.count(run), wanted[run]);
+  EXPECT_EQ(sizes[0], 8);
+  EXPECT_GE(std::ranges::max(sizes), 80);
+}
+
+TEST(Queue, SplitsOneBundleAmongIdleThreadsAndHandsOutLostRunsFirst) {
+  const Grid grid = grid_of(4, {1'000'000});
+  RunQueue queue(grid, std::vector(8, true), {lanes_of_eight}, 100, 4);
+  EXPECT_THAT(queue.take(0).runs, ElementsAre(0, 4));
+  queue.put_back({4});
+  EXPECT_THAT(queue.take(0).runs, ElementsAre(4));
+  EXPECT_THAT(queue.take(0).runs, ElementsAre(1, 5));
+}
+
+TEST(Threads, AreARanksShareOfItsCoresUnlessAskedFor) {
+  const std::vector<int> six = {0, 1, 2, 3, 4, 5};
+  const std::vector<Hello> ranks = {{"a", six, 0, 0, {}}, {"a", six, 0, 0, {}}, {"a", six, 0, 0, {}},
+                                    {"b", six, 4, 0, {}}, {"c", {3}, 0, 2, {}}};
+  const std::vector<int> threads = choose_threads(ranks);
+  EXPECT_THAT(threads, ElementsAre(2, 2, 2, 4, 2));
+  EXPECT_THAT(crowding_warning(ranks, threads).value_or(""), ::testing::HasSubstr("rank 4 on c has 2 threads"));
+  EXPECT_FALSE(crowding_warning(ranks, {2, 2, 2, 4, 1}));
+}
+
+}  // namespace
+}  // namespace perfsweep
