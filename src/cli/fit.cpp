@@ -18,7 +18,6 @@ std::string floor_text(const Rate& rate) {
 
 void print_rates(const Sweep& sweep, const Findings& findings) {
   AxisTable rates({"regime", "exponent", "scale", "floor", "window of T", "runs"});
-  AxisTable unsettled({"what the data say, and what to run next"});
   for (const Rate& rate : findings.rates) {
     const At at = sweep.at(rate.curve, {"T"});
     const std::vector<double> window = rate.window();
@@ -26,14 +25,25 @@ void print_rates(const Sweep& sweep, const Findings& findings) {
         at, {to_text(rate.regime()), to_text(rate.exponent), to_text(rate.scale), floor_text(rate),
              window.empty() ? "-" : fmt::format("{:.0f} to {:.0f}", window.front(), window.back()),
              to_text(rate.counts())});
-    if (rate.regime() != Regime::asymptotic) {
-      unsettled.add(at, {rate.sentence + " " + rate.advice});
-    } else if (!rate.advice.empty()) {
-      unsettled.add(at, {rate.advice});
-    }
   }
   rates.print(findings.metric + " = scale * T^-exponent + floor, with 95% intervals over seeds");
-  unsettled.print("Not settled");
+}
+
+// What the data say where they settle nothing, and what to run next. Each message stands once.
+void print_advice(const Sweep& sweep, const Findings& findings) {
+  std::vector<std::pair<std::string, Place>> messages;
+  std::map<std::string, std::size_t> curves;
+  for (const Rate& rate : findings.rates) {
+    const std::string message =
+        rate.regime() == Regime::asymptotic ? rate.advice : rate.sentence + " " + rate.advice;
+    if (!message.empty() && curves[message]++ == 0) messages.emplace_back(message, rate.curve);
+  }
+  if (!messages.empty()) fmt::print("\nNot settled\n");
+  for (const auto& [message, first] : messages) {
+    const std::size_t others = curves[message] - 1;
+    fmt::print("  {}{}: {}\n", to_text(sweep.at(first, {"T"})),
+               others > 0 ? " and " + counted(others, "other curve") : "", message);
+  }
 }
 
 void print_across_epsilon(const Findings& findings) {
@@ -101,6 +111,7 @@ int fit_command(const FitOptions& options) {
   }
   for (const std::string& sentence : findings.summary) fmt::print("{}\n", sentence);
   print_rates(sweep, findings);
+  print_advice(sweep, findings);
   print_across_epsilon(findings);
   print_scalings(findings);
   print_stability(sweep, findings);

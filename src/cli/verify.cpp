@@ -45,7 +45,7 @@ void print_claims(const Sweep& sweep, const std::vector<Claim>& claims) {
     const Check* worst = claim.worst();
     table.add({},
               {claim.name, to_text(claim.verdict), worst ? to_text(Estimate{worst->ratio()}) : "-",
-               worst ? worst->dominant_term() : "", claim.constants});
+               worst && worst->terms.size() > 1 ? worst->dominant_term() : "", claim.constants});
   }
   table.print("Verdicts; a ratio is mean/bound");
   fmt::print("\n");

@@ -4,7 +4,6 @@
 #include <boost/math/tools/minima.hpp>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 namespace perfsweep {
 namespace {
@@ -40,6 +39,19 @@ std::vector<double> logarithms(std::span<const double> values) {
   std::vector<double> logs(values.size());
   std::ranges::transform(values, logs.begin(), [](double value) { return std::log(value); });
   return logs;
+}
+
+// One over each mean's squared relative error. The errors are smoothed by a power of x, since each
+// is itself noisy, and are at least the ½% by which a law may be wrong anyway.
+std::vector<double> precisions(std::span<const double> log_x, std::span<const Statistic> y) {
+  std::vector<double> values(y.size());
+  std::ranges::transform(y, values.begin(), [](const Statistic& mean) {
+    return std::log(std::hypot(std::fmax(mean.margin(0.32) / mean.value, 0), 0.005));
+  });
+  const double slope = fit_line(log_x, values).slope;
+  std::ranges::transform(log_x, values.begin(),
+                         [&](double at) { return std::exp(2 * slope * (log_x[0] - at)); });
+  return values;
 }
 
 // A grid finds the valley, and Brent's method its bottom.
@@ -86,18 +98,23 @@ PowerLaw fit_power_law(std::span<const double> x, std::span<const Statistic> y) 
 
 FlooredPowerLaw fit_floored_power_law(std::span<const double> x, std::span<const Statistic> y) {
   const std::vector<double> log_x = logarithms(x);
+  const std::vector<double> precision = precisions(log_x, y);
   std::vector<double> power(x.size()), weights(x.size()), residuals(x.size());
   const auto fit = jackknife(y, [&](std::span<const double> means) {
-    for (std::size_t i = 0; i < x.size(); ++i) weights[i] = std::pow(means.back() / means[i], 2);
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      weights[i] = precision[i] * std::pow(means.back() / means[i], 2);
+    }
     // At a fixed decay the law is a line in (x/x₀)^(−decay).
     Line line{};
     const auto cost = [&](double decay) {
       for (std::size_t i = 0; i < x.size(); ++i) power[i] = std::exp(decay * (log_x[0] - log_x[i]));
       line = fit_line(power, means, [&](std::size_t i) { return weights[i]; });
+      double squares = 0;
       for (std::size_t i = 0; i < x.size(); ++i) {
         residuals[i] = 1 - (line.intercept + line.slope * power[i]) / means[i];
+        squares += precision[i] * residuals[i] * residuals[i];
       }
-      return std::inner_product(residuals.begin(), residuals.end(), residuals.begin(), 0.0);
+      return squares;
     };
     const double decay = best_decay(cost);
     cost(decay);

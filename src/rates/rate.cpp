@@ -15,8 +15,9 @@ constexpr double steady_drift = 0.03;
 constexpr double transient_drift = 0.1;
 // A decade, less what rounding T to whole numbers can take off it.
 constexpr double shortest_span = 9;
-// The points at a floor must fall significantly more slowly than this, which 1/√T does not.
-constexpr double level_decay = 0.4;
+// The points at a floor must fall significantly more slowly than this. A fast power that gives way
+// to a slow one, as the hinge loss's excess risk does, otherwise passes for a floor.
+constexpr double level_decay = 0.3;
 constexpr double widest_margin = 0.25;
 
 // The usable points from some T to the largest.

@@ -27,6 +27,10 @@ std::string shape_sentence(const Rate& rate, const std::string& metric) {
                          over);
     case Shape::steepening:
     case Shape::flattening:
+      if (rate.exponent.value < 0) {
+        return fmt::format("{} grows, but not as one power: its exponent {} is {}.", metric, over,
+                           exponent);
+      }
       return fmt::format(
           "{} is still transient: its exponent {}, {}, is still {}.", metric, over, exponent,
           rate.shape == Shape::steepening ? "rising"

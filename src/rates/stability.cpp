@@ -31,7 +31,7 @@ Statistic mean_difference(const Cell& cell, std::span<const double> from,
 }
 
 void add_bounds(const Cell& cell, Stability& found) {
-  found.obstacle = stability_theorem().obstacle(cell);
+  found.obstacle = stability_theorem(/*needs_twins=*/false).obstacle(cell);
   if (!found.obstacle.empty()) return;
   const double gamma = cell.largest("gamma"), lipschitz = cell.largest("lipschitz");
   const double G = cell.largest("G");

@@ -36,9 +36,14 @@ Estimate exponential(const Estimate& logarithm) {
 
 double Statistic::margin(double probability) const {
   if (freedom == 0) return not_a_number;
+  // Squares of the means of runs that are about to diverge would overflow.
+  const double unit = std::max(std::abs(value), 1.0);
   double squares = 0;
-  for (const double replicate : replicates) squares += (replicate - value) * (replicate - value);
-  return two_sided_t(freedom, probability) * std::sqrt(squares * freedom / (freedom + 1));
+  for (const double replicate : replicates) {
+    const double deviation = (replicate - value) / unit;
+    squares += deviation * deviation;
+  }
+  return two_sided_t(freedom, probability) * unit * std::sqrt(squares * freedom / (freedom + 1));
 }
 
 Estimate Statistic::estimate(double probability) const {

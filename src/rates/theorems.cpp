@@ -18,7 +18,7 @@ std::string sampling_obstacle(const Cell& cell) {
   if (cell.is("schedule", "inverse") || cell.is("schedule", "inverse-sqrt")) {
     return "the step size is not constant";
   }
-  if (cell.is("sampling", "single-pass") && !cell.is("file", "")) {
+  if (cell.is("sampling", "single-pass") && cell.settings.has("file") && !cell.is("file", "")) {
     return "a single pass through a file does not draw independently";
   }
   return {};
@@ -167,9 +167,10 @@ Theorem mirror_theorem() {
           optimum_obstacle, {{"excess_risk", mirror_bound}}};
 }
 
-Theorem stability_theorem() {
-  const auto setting_obstacle = [](const Cell& cell) -> std::string {
-    if (!cell.settings.has("twin") || !cell.settings.flag("twin")) return "there are no twin runs";
+Theorem stability_theorem(bool needs_twins) {
+  const auto setting_obstacle = [needs_twins](const Cell& cell) -> std::string {
+    if (needs_twins && !cell.settings.flag("twin")) return "there are no twin runs";
+    if (!cell.is("sampling", "multiple-passes")) return "the runs do not make multiple passes";
     if (cell.is("geometry", "entropy")) return "the geometry is not Euclidean";
     if (cell.is("loss", "hinge")) return "the hinge loss is not smooth";
     if (cell.settings.number("batch") != 1) return "the batch is not 1";

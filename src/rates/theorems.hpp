@@ -44,7 +44,8 @@ Theorem greedy_theorem();
 Theorem lazy_theorem();
 Theorem projected_theorem();
 Theorem mirror_theorem();
-Theorem stability_theorem();
+/// Its bounds are valid without twin runs, but cannot be checked.
+Theorem stability_theorem(bool needs_twins = true);
 /// A user's bound on `metric`. Throws BadInput for a formula or a metric that the sweep cannot
 /// give.
 Theorem custom_theorem(const Sweep& sweep, const std::string& formula, const std::string& metric);

@@ -33,6 +33,7 @@ PlantedSweep one_cell(double epsilon, std::int64_t K = 4, std::size_t seeds = 8)
                {"excess_risk", 0.1},
                {"twin_distance", 0.1},
                {"generalisation_gap", 0.3}});
+  sweep.set("sampling", string("multiple-passes"));
   return sweep;
 }
 

@@ -94,6 +94,7 @@ TEST(Coverage, LowerOrderTermsAndTransientsAreNoFloor) {
       [](double T) { return 1 / std::sqrt(T) + 30 / T; },
       [](double T) { return 1 / std::sqrt(T) + 1000 / T; },
       [](double T) { return 1 / std::sqrt(T) + std::exp(-std::sqrt(T) / 50); },
+      [](double T) { return std::pow(T, -0.3) + 3000 / T; },
       [](double T) { return 1 / (1 + std::sqrt(T) / 1000); }};
   for (const auto& curve : curves) {
     for (const std::size_t seeds : {5, 100}) {

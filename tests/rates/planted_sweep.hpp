@@ -42,6 +42,8 @@ class PlantedSweep final : public Sweep {
                                   {"geometry", string("euclidean")},
                                   {"init", std::vector<double>()},
                                   {"radius", infinity},
+                                  {"sampling", string("shared")},
+                                  {"twin", false},
                                   {"schedule", string("theorem")}});
   }
 

@@ -33,6 +33,10 @@ TEST(Statistic, TheIntervalOfAMeanIsStudents) {
   EXPECT_NEAR(mean.high, 3 + 2.776445 * std::sqrt(0.5), 1e-6);
 }
 
+TEST(Statistic, HugeValuesHaveAFiniteInterval) {
+  EXPECT_NEAR(mean_over_seeds(std::vector{1e200, 3e200}).margin() / 1e200, 12.7062, 1e-4);
+}
+
 TEST(Statistic, GroupsOfSeedsGiveAboutTheSameInterval) {
   Random random(0, Purpose::check);
   std::vector<double> values(2550);
@@ -155,7 +159,6 @@ TEST(Scaling, FollowsAnExtraAxisAndSkipsItsInfinity) {
 
 TEST(Stability, SplitsTheRiskAndFindsBothStoppingTimes) {
   PlantedSweep sweep({0}, {2}, {1000}, 8);
-  sweep.set("twin", true);
   sweep.set("sampling", std::string("multiple-passes"));
   sweep.plant({{"gamma", 0.01},
                {"L", 1},
