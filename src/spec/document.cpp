@@ -18,21 +18,40 @@ std::string table_named(std::string_view name, const std::string& origin) {
   throw BadInput(fmt::format("{}: unknown table \"{}\"; {}", origin, name, suggest(name, tables)));
 }
 
+// The length of the comment or the string, in single or triple quotes, with which `text` starts.
+std::size_t length_of_prose(std::string_view text) {
+  if (text[0] == '#') return std::min(text.find('\n'), text.size());
+  const std::string triple(3, text[0]);
+  const std::string quote = text.starts_with(triple) ? triple : triple.substr(2);
+  std::size_t end = quote.size();
+  while (end < text.size() && !text.substr(end).starts_with(quote)) {
+    end += text[0] == '"' && text[end] == '\\' ? 2 : 1;
+  }
+  return std::min(text.find_first_not_of(text[0], end), text.size());
+}
+
 // toml++ limits nested lists, but recurses without limit over the parts of a dotted key.
 void check_dotted_keys(std::string_view text, const std::string& name) {
   constexpr int most_parts = 64;
-  int parts = 0;
-  int line = 1;
-  char previous = 0;
-  for (const char c : text) {
-    if (c == '.' && previous != '.' && ++parts > most_parts) {
-      throw BadInput(fmt::format("{}:{}: a key has more than {} parts", name, line, most_parts));
+  int parts = 1;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '#' || c == '"' || c == '\'') i += length_of_prose(text.substr(i)) - 1;
+    if (c == '\n' || c == ',' || c == '=') parts = 1;
+    if (c == '.' && ++parts > most_parts) {
+      throw BadInput(fmt::format("{}:{}: a key has more than {} parts", name,
+                                 1 + std::ranges::count(text.substr(0, i), '\n'), most_parts));
     }
-    // A number ends at a comma; so may a quoted part, which makes the next count too.
-    if (c == '\n' || (c == ',' && previous != '"' && previous != '\'')) parts = 0;
-    line += c == '\n' ? 1 : 0;
-    previous = c;
   }
+}
+
+// What Windows and word processors put into a file unseen, where it is on the faulty line.
+std::string_view advice_for(std::string_view text, std::size_t line) {
+  for (; line > 1; --line) text.remove_prefix(text.find('\n') + 1);
+  text = text.substr(0, text.find('\n'));
+  if (text.find('\\') != std::string_view::npos) return "; write a path with /, not \\";
+  if (text.find("\u00A0") != std::string_view::npos) return "; the line has a no-break space";
+  return "";
 }
 
 }  // namespace
@@ -45,26 +64,27 @@ Document::Document(std::string_view text, const std::string& name,
   try {
     parsed_.push_back(toml::parse(text));
   } catch (const toml::parse_error& error) {
-    throw BadInput(fmt::format("{}:{}: not valid TOML (in UTF-8, with words in straight quotes): {}",
-                               name, error.source().begin.line, error.description()));
+    throw BadInput(
+        fmt::format("{}:{}: not valid TOML (in UTF-8, with words in straight quotes): {}{}", name,
+                    error.source().begin.line, error.description(),
+                    advice_for(text, error.source().begin.line)));
   }
   const auto origin = [&name](const toml::key& key) {
     return fmt::format("{}:{}", name, key.source().begin.line);
   };
   for (const auto& [title, contents] : parsed_.back()) {
     if (!contents.is_table()) {
-      throw BadInput(fmt::format(
-          "{}: \"{}\" must be under [problem], [data], [method], [record] or [grid]", origin(title),
-          title.str()));
+      throw BadInput(
+          fmt::format("{}: \"{}\" must be under [problem], [data], [method], [record] or [grid]",
+                      origin(title), title.str()));
     }
     const std::string table = table_named(title.str(), origin(title));
     for (const auto& [key, node] : *contents.as_table()) {
       entries_.push_back({table, std::string(key.str()), &node, origin(key)});
     }
   }
-  std::ranges::stable_sort(entries_, {}, [](const Entry& entry) {
-    return entry.node->source().begin.line;
-  });
+  std::ranges::stable_sort(entries_, {},
+                           [](const Entry& entry) { return entry.node->source().begin.line; });
   for (const std::string& argument : overrides) add_override(argument);
 }
 

@@ -14,3 +14,5 @@ endfunction()
 
 perfsweep_fuzzer(table_fuzzer perfsweep_data)
 perfsweep_fuzzer(spec_fuzzer perfsweep_spec)
+
+perfsweep_test(spec_text SOURCES spec_text_test.cpp LINK perfsweep_spec)
