@@ -28,6 +28,17 @@ function(perfsweep_test name)
   endif()
 endfunction()
 
+# perfsweep_pytest(NAME [WRAPPER...]) runs this directory's Python tests, which are system tests.
+function(perfsweep_pytest name)
+  if(PERFSWEEP_SANITIZE)
+    return()
+  endif()
+  add_test(NAME ${name} COMMAND ${ARGN} ${PROJECT_SOURCE_DIR}/tests/support/run-pytest.sh
+                                ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES LABELS system TIMEOUT 600 SKIP_RETURN_CODE 77
+    ENVIRONMENT "PERFSWEEP=$<TARGET_FILE:perfsweep>;PERFSWEEP_BUILD_DIR=${PROJECT_BINARY_DIR}")
+endfunction()
+
 add_subdirectory(support)
 add_subdirectory(data)
 add_subdirectory(problems)
@@ -38,5 +49,6 @@ add_subdirectory(store)
 add_subdirectory(cluster)
 add_subdirectory(rates)
 add_subdirectory(cli)
+add_subdirectory(analysis)
 add_subdirectory(fuzz)
 add_subdirectory(install)

@@ -81,8 +81,9 @@ def chart(
         figure = _frame(titles, x_label, y_label, legend, " ".join(notes))
 
     x = np.unique(np.concatenate([curve.x for curve in curves]))
+    marked = [curve.x for curve in curves if curve.role.marker]
     for axes in figure.axes:
-        scales.set_log_x(axes, x[np.isfinite(x)])
+        scales.set_log_x(axes, x[np.isfinite(x)], np.unique(np.concatenate([[], *marked])))
         scales.set_y(axes, low, high, log=log)
     axes_of = dict(zip(panels, figure.axes, strict=True))
     for curve in curves:
@@ -144,7 +145,7 @@ def _frame(
     """Empty panels, with the legend on their right and the note below."""
     columns = len(titles) if len(titles) <= 4 else 3 if len(titles) in (5, 6, 9) else 4
     rows = math.ceil(len(titles) / columns)
-    width, height = {1: (3.3, 2.7), 2: (3.3, 2.7), 3: (2.7, 2.4), 4: (2.0, 2.0)}[columns]
+    width, height = {1: (3.2, 2.7), 2: (4.3, 2.7), 3: (3.0, 2.4), 4: (2.2, 2.1)}[columns]
     titles = [_literal(title, width) for title in titles]
     labels = [_literal(label, 2.2) for label, _ in legend]
     longest = max((len(line) for label in labels for line in label.split("\n")), default=0)

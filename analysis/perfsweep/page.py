@@ -105,6 +105,7 @@ def _template() -> jinja2.Template:
         number=words.number,
         setting=words.setting,
         place=words.place,
+        prose=words.prose,
         interval=words.interval,
     )
     return environment.get_template("page.html")

@@ -16,8 +16,8 @@ SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def _log_label(value: float, _position: int) -> str:
-    if value <= 0 or 0.01 <= value <= 1000:
-        return words.number(value)
+    if value <= 0 or 0.01 <= value <= 1000 or float(f"{value:.1e}") != float(f"{value:.3e}"):
+        return words.number(value, 4)
     mantissa, exponent = f"{value:.1e}".split("e")
     power = "10" + str(int(exponent)).translate(SUPERSCRIPTS)
     return power if mantissa == "1.0" else f"{float(mantissa):g}·{power}"
@@ -36,13 +36,15 @@ def _log_ticks(low: float, high: float) -> list[float]:
     ]
 
 
-def set_log_x(axes: Axes, values: Array) -> None:
-    """Logarithmic, with a place for ε = 0, and ticks at the values themselves if they are few."""
+def set_log_x(axes: Axes, values: Array, marked: Array) -> None:
+    """Logarithmic, with a place for ε = 0, and ticks at the `marked` values if they are few."""
     positive = values[values > 0]
     low, high = (positive.min(), positive.max()) if len(positive) else (1.0, 1.0)
     margin = max((high / low) ** 0.05, 1.1)
-    roomy = len(values) <= 6 and (np.diff(np.log(positive)) > np.log(high / low) / 7).all()
-    ticks = list(positive) if roomy else _log_ticks(low / margin, high * margin)
+    ticks = marked[marked > 0].tolist()
+    crowded = len(ticks) > 6 or (np.diff(np.log(ticks)) < np.log(high / low) / 7).any()
+    if crowded or ticks[:1] + ticks[-1:] != [low, high]:
+        ticks = _log_ticks(low / margin, high * margin)
     if values.min() > 0:
         axes.set_xscale("log")
         axes.set_xlim(low / margin, high * margin)

@@ -1,7 +1,10 @@
 """Names and numbers as the figures and the page spell them."""
 
 import math
+import re
 from typing import Any
+
+from markupsafe import Markup, escape
 
 from .dataset import At, Value
 
@@ -63,3 +66,13 @@ def interval(estimate: dict[str, Any] | None) -> str:
     if not estimate or estimate["low"] is None:
         return ""
     return f"[{number(estimate['low'])}, {number(estimate['high'])}]"
+
+
+def prose(sentence: str) -> Markup:
+    """One of the program's sentences, which are plain ASCII, typeset for the page."""
+    symbols = {"epsilon": "ε", "theta": "θ", "gamma": "γ"}
+    symbols |= {key: f"the {name(key)}" for key in ("sps_mean", "excess_risk", "twin_distance")}
+    text = re.sub(r"\w+", lambda word: symbols.get(word[0], word[0]), sentence).rstrip(".")
+    text = (text[0].upper() if text[0].isascii() else text[0]) + text[1:] + "."
+    safe = str(escape(text.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")))
+    return Markup(re.sub(r"\^(-?[a-z]\b|-?\d+(?:\.\d+)?)", r"<sup>\1</sup>", safe))

@@ -64,8 +64,10 @@ struct MergeOptions {
 
 struct ReportOptions {
   std::string file;
-  std::string output;
+  std::string output = "report.html";
   std::string figures;
+  std::vector<std::string> claims;
+  std::optional<std::string> bound;
   /// The SPS level for "samples needed"; without it the report chooses one.
   std::optional<double> level;
 };

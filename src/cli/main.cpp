@@ -110,6 +110,14 @@ class CommandLine {
         "A bound of your own, in the axes, gamma and the constants");
     verify.add_option("--metric", verify_.metric, "What --bound limits")->capture_default_str();
     add_json(verify, verify_.json);
+
+    CLI::App& report = add("report", "Write the findings and figures as one HTML page", report_command, report_);
+    add_result_file(report, report_.file);
+    report.add_option("-o,--output", report_.output, "The page")->type_name("PAGE")->capture_default_str();
+    report.add_option("--figures", report_.figures, "Also save each figure there as PDF")->type_name("DIR");
+    report.add_option("--level", report_.level, "The SPS level for \"samples needed\"");
+    report.add_option("--claim", report_.claims, "As for verify")->allow_extra_args(false);
+    report.add_option("--bound", report_.bound, "As for verify");
   }
 
   CLI::App app_{"Sweeps, rates and bounds for SGD under performative prediction.", "perfsweep"};
@@ -123,6 +131,7 @@ class CommandLine {
   std::string export_;
   FitOptions fit_;
   VerifyOptions verify_;
+  ReportOptions report_;
 };
 
 }  // namespace

@@ -1,0 +1,103 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <vector>
+
+#include "cli/commands.hpp"
+#include "perfsweep/error.hpp"
+
+namespace perfsweep {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// How analysis/launch.py ends under a Python that is too old or lacks a package.
+constexpr int unfit_python = 69;
+
+fs::path find_launcher(const fs::path& program) {
+  fs::path launcher = program.parent_path() / PERFSWEEP_PYTHON_FROM_BIN / "launch.py";
+  if (!fs::exists(launcher)) {
+    throw std::runtime_error(fmt::format("this install is incomplete: there is no {}",
+                                         launcher.lexically_normal().string()));
+  }
+  return launcher;
+}
+
+std::vector<char*> null_terminated(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+/// Our environment, with PERFSWEEP naming this very program as the one to ask for the findings.
+std::vector<std::string> environment_naming(const fs::path& program) {
+  std::vector<std::string> entries{"PERFSWEEP=" + program.string()};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!std::string_view(*entry).starts_with("PERFSWEEP=")) entries.emplace_back(*entry);
+  }
+  return entries;
+}
+
+/// The command's exit status. One that cannot be started is an unfit Python too.
+int run_python(std::vector<std::string> command, std::vector<std::string> environment) {
+  pid_t child = 0;
+  if (posix_spawnp(&child, command.front().c_str(), nullptr, nullptr,
+                   null_terminated(command).data(), null_terminated(environment).data()) != 0) {
+    return unfit_python;
+  }
+  int ending = 0;
+  if (waitpid(child, &ending, 0) < 0) {
+    throw std::system_error(errno, std::generic_category(), "waiting for Python");
+  }
+  if (WIFSIGNALED(ending)) {
+    throw std::runtime_error(
+        fmt::format("{} was ended by signal {}", command.front(), WTERMSIG(ending)));
+  }
+  return WEXITSTATUS(ending);
+}
+
+}  // namespace
+
+int report_command(const ReportOptions& options) {
+  const fs::path program = fs::read_symlink("/proc/self/exe");
+  // -B keeps byte code out of the install and the checkout.
+  std::vector<std::string> command{"", "-B", find_launcher(program), "--output=" + options.output};
+  if (!options.figures.empty()) command.push_back("--figures=" + options.figures);
+  if (options.level) command.push_back(fmt::format("--level={}", *options.level));
+  if (options.bound) command.push_back("--bound=" + *options.bound);
+  for (const std::string& claim : options.claims) command.push_back("--claim=" + claim);
+  command.insert(command.end(), {"--", options.file});
+
+  std::vector<std::string> pythons{"python3", "/usr/bin/python3"};
+  const char* chosen = std::getenv("PERFSWEEP_PYTHON");
+  if (chosen != nullptr && *chosen != '\0') pythons = {chosen};
+  for (const std::string& python : pythons) {
+    command.front() = python;
+    const int status = run_python(command, environment_naming(program));
+    if (status != unfit_python) return status;
+  }
+  throw BadInput(fmt::format(
+      "the report needs Python 3.10 or later with some packages, and found none in {}. Install "
+      "them "
+      "with one of\n"
+      "  apt install python3-xarray python3-h5netcdf python3-matplotlib python3-scipy "
+      "python3-jinja2\n"
+      "  conda install -c conda-forge xarray h5netcdf h5py matplotlib-base scipy jinja2\n"
+      "  pip install xarray h5netcdf h5py matplotlib scipy jinja2\n"
+      "or set PERFSWEEP_PYTHON to a Python that has them. `fit` and `verify` need no Python.",
+      fmt::join(pythons, " or ")));
+}
+
+}  // namespace perfsweep
