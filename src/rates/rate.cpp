@@ -4,41 +4,16 @@
 #include <cmath>
 #include <optional>
 
-#include "rates/power_law.hpp"
+#include "rates/floor.hpp"
 
 namespace perfsweep {
 namespace {
 
-// With many seeds every lower-order term is significant, so a misfit must also be this large.
-constexpr double residual_tolerance = 0.02;
 constexpr double steady_drift = 0.03;
 constexpr double transient_drift = 0.1;
-// A decade, less what rounding T to whole numbers can take off it.
-constexpr double shortest_span = 9;
-// The points at a floor must fall significantly more slowly than this. A fast power that gives way
-// to a slow one, as the hinge loss's excess risk does, otherwise passes for a floor.
-constexpr double level_decay = 0.3;
 constexpr double widest_margin = 0.25;
-
-// The usable points from some T to the largest.
-struct Window {
-  std::span<const double> T;
-  std::span<const Statistic> means;
-
-  Window from(std::size_t first) const { return {T.subspan(first), means.subspan(first)}; }
-  bool long_enough() const { return T.size() >= 3 && T.back() >= shortest_span * T.front(); }
-};
-
-// Longest first. On a dense axis they start a fifth of a decade apart.
-std::vector<Window> candidate_windows(const Window& all) {
-  std::vector<Window> windows;
-  for (std::size_t first = 0; all.from(first).long_enough(); ++first) {
-    if (windows.empty() || all.T[first] >= 1.58 * windows.back().T.front()) {
-      windows.push_back(all.from(first));
-    }
-  }
-  return windows;
-}
+// An effect at this level is not reported, but the intervals allow for it.
+constexpr double likely = 0.3;
 
 // The points above the last T that diverged or is not positive, without cells that have only begun.
 std::vector<RatePoint*> usable_points(Rate& rate) {
@@ -59,57 +34,6 @@ std::vector<RatePoint*> usable_points(Rate& rate) {
     }
   }
   return usable;
-}
-
-// Whether the floor is most of the last mean, and the means that it is most of have stopped
-// falling.
-bool levels_off(const Window& window, double floor) {
-  const auto mostly_floor = [&](std::size_t i) { return window.means[i].value <= 2 * floor; };
-  std::size_t first = window.T.size() - 1;
-  if (!mostly_floor(first)) return false;
-  while (first > 0 && (mostly_floor(first - 1) || window.T[first] > window.T.back() / 3)) --first;
-  const Window tail = window.from(first);
-  return fit_power_law(tail.T, tail.means).decay.estimate().high < level_decay;
-}
-
-struct FlooredFit {
-  Window window;
-  FlooredPowerLaw law;
-};
-
-// The longest window in which the means fall as a power towards a constant of either sign.
-std::optional<FlooredFit> fit_with_floor(const std::vector<Window>& windows) {
-  for (const Window& window : windows) {
-    FlooredPowerLaw law = fit_floored_power_law(window.T, window.means);
-    if (!std::isfinite(law.log_scale.value) || law.decay.value < 2 * slowest_decay ||
-        !all_small(law.residuals, residual_tolerance)) {
-      continue;
-    }
-    if (const Window later = window.from(1); later.long_enough() && law.floor.value > 0) {
-      const FlooredPowerLaw other = fit_floored_power_law(later.T, later.means);
-      if (std::isfinite(other.log_scale.value)) {
-        law.floor.shift = std::max(other.floor.value, law.floor.value / 2) - law.floor.value;
-        law.decay.shift = other.decay.value - law.decay.value;
-        law.log_scale.shift = other.log_scale.value - law.log_scale.value;
-      }
-    }
-    return FlooredFit{window, std::move(law)};
-  }
-  return {};
-}
-
-bool shows_floor(const FlooredFit& fit) {
-  // A curve that has hardly begun to fall is level too, but it bends the other way.
-  return fit.law.floor.estimate().low > 0 && levels_off(fit.window, fit.law.floor.value) &&
-         fit_power_law(fit.window.T, fit.window.means).drift.estimate(0.02).high < 0;
-}
-
-bool is_constant(const Window& window) {
-  const double last = window.means.back().value;
-  return window.means.back().freedom > 0 &&
-         std::ranges::all_of(window.means, [last](const Statistic& mean) {
-           return std::abs(mean.value - last) <= 1e-12 * last;
-         });
 }
 
 // `earlier_drift` is that of the last longer window that was rejected, or 0.
@@ -141,7 +65,7 @@ void limit_floor(const Statistic& last, const std::optional<FlooredFit>& floored
     rate.floor.high = std::min(rate.floor.high, std::abs(law.floor.value) + law.floor.margin());
   }
   // A floor that is likely, though not found, would make the true exponent larger.
-  if (law.floor.value > law.floor.margin(0.3)) {
+  if (law.floor.value > law.floor.margin(likely)) {
     rate.exponent = covering(rate.exponent, law.decay.estimate());
     rate.scale = covering(rate.scale, exponential(law.log_scale.estimate()));
   }
@@ -158,7 +82,7 @@ Window fit_without_floor(const std::vector<Window>& windows, Rate& rate) {
     if (all_small(law.residuals, residual_tolerance) && !law.drift.exceeds(steady_drift)) break;
   }
   rate.shape = shape_of(law, earlier_drift);
-  if (rate.shape == Shape::power && (earlier_drift != 0 || law.drift.exceeds(0))) {
+  if (rate.shape == Shape::power && (earlier_drift != 0 || law.drift.exceeds(0, likely))) {
     // A term that is smaller by 1/√T moves the slope by about one more decade's drift in all.
     law.decay.shift = law.late_decay.value + law.drift.value - law.decay.value;
     law.log_scale.shift = law.decay.shift * std::log(window.T.back());
@@ -190,6 +114,9 @@ Window choose_law(const std::vector<Window>& windows, Rate& rate) {
     return floored->window;
   }
   const Window window = fit_without_floor(windows, rate);
+  if (rate.shape == Shape::power && floored && is_mostly_floor(*floored)) {
+    rate.shape = Shape::flattening;
+  }
   limit_floor(last, floored, rate);
   return window;
 }

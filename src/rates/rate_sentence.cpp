@@ -65,7 +65,8 @@ std::string shape_advice(const Rate& rate) {
     case Shape::steepening:
       return fmt::format("Raise step, or extend T to {:.0e}.", next_T);
     case Shape::flattening:
-      return fmt::format("Extend T to {:.0e}.", next_T);
+      return fmt::format("Extend T to {:.0e}{}.", next_T,
+                         seeds < enough_seeds ? ", or run more seeds" : "");
     case Shape::flat:
       return fmt::format("Raise step, or extend T to {:.0e}; smaller T would show an earlier fall.",
                          next_T);

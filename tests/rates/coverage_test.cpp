@@ -82,7 +82,7 @@ TEST(Coverage, WithoutAFloor) {
 }
 
 TEST(Coverage, WithAFloorThatTheDataReach) {
-  expect_coverage(1e4, [](const Shares& shares) { EXPECT_GT(shares.found, 0.6); });
+  expect_coverage(1e4, [](const Shares& shares) { EXPECT_GT(shares.found, 0.8); });
 }
 
 TEST(Coverage, WithAFloorThatTheDataOnlyApproach) {
