@@ -49,16 +49,16 @@ STABILITY = """
 kind = "linear"
 loss = "logistic"
 [data]
-flip = 0.2
+flip = 0.3
 sampling = "multiple-passes"
 [method]
 schedule = "constant"
 step = 0.1
-radius = 5
+radius = 20
 [record]
 twin = true
 [grid]
-seeds = 8
+seeds = 24
 rows = [20, 40, 80]
 T = 1000
 """

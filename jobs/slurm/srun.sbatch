@@ -1,0 +1,27 @@
+#!/bin/bash
+# One sweep on many nodes, started by srun. It requeues itself until the sweep is done.
+#   sbatch [SBATCH OPTIONS] srun.sbatch SPEC FILE [OPTIONS OF perfsweep run]
+#SBATCH --job-name=perfsweep
+#SBATCH --nodes=2
+#SBATCH --ntasks-per-node=2
+#SBATCH --cpus-per-task=2
+#SBATCH --time=01:00:00
+#SBATCH --signal=USR1@120
+#SBATCH --requeue
+#SBATCH --open-mode=append
+set -euo pipefail
+spec=${1:?the first argument is the spec} file=${2:?the second argument is the result file}
+perfsweep=${PERFSWEEP:-perfsweep}
+export OMP_NUM_THREADS=${SLURM_CPUS_PER_TASK:-1}
+
+steps_done() {
+  if [[ -e $file ]]; then "$perfsweep" status "$file" --json | grep -oP '"steps_done": *\K\d+'; else echo 0; fi
+}
+
+before=$(steps_done) code=0
+# Since SLURM 22.05, srun does not inherit --cpus-per-task.
+srun --mpi=pmix --cpus-per-task="$OMP_NUM_THREADS" "$perfsweep" run "$spec" -o "$file" "${@:3}" || code=$?
+
+((code == 75)) || exit "$code"
+(($(steps_done) > before)) || { echo "Nothing advanced, so the job is not requeued. Give it more time." >&2; exit 1; }
+scontrol requeue "$SLURM_JOB_ID"

@@ -1,0 +1,169 @@
+"""The shipped batch scripts, through sbatch, on two nodes of a private SLURM (with-slurm.sh)."""
+
+import os
+import re
+import subprocess
+import time
+
+import pytest
+import xarray as xr
+
+from program import PROGRAM, SOURCE, run, status, sweep, wait_until
+
+pytestmark = pytest.mark.skipif(
+    "PERFSWEEP_PRIVATE_SLURM" not in os.environ, reason="run these through with-slurm.sh"
+)
+
+SPEC = """
+[problem]
+kind = "gaussian"
+[grid]
+seeds = 4
+epsilon = 0.5
+T = [100, {T}]
+"""
+ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,tcp",  # The two nodes are one machine, where shared memory would collide.
+    "OMPI_MCA_btl_tcp_if_include": "lo",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+}
+
+
+def slurm(*command, **options):
+    return subprocess.run(command, check=True, capture_output=True, text=True, **options).stdout
+
+
+class Job:
+    def __init__(self, script, spec, file, *arguments, sbatch=()):
+        self.log = file.parent / "job.log"
+        self.id = slurm(
+            *["sbatch", "--parsable", f"--output={self.log}", *sbatch],
+            *[SOURCE / "jobs" / "slurm" / script, spec, file, *arguments],
+            cwd=file.parent,
+            env=os.environ | ENVIRONMENT,
+        ).strip()
+
+    def field(self, name):
+        """One value for each task of an array."""
+        return re.findall(rf"\b{name}=(\S+)", slurm("scontrol", "show", "job", self.id))
+
+    def finish(self):
+        """Waits for the end, skipping the two minutes for which SLURM holds a requeued job."""
+
+        def ended():
+            queue = slurm("squeue", "--noheader", "--array", "--format=%i %T", "--jobs", self.id)
+            for task in re.findall(r"(\S+) PENDING", queue):
+                subprocess.run(
+                    ["scontrol", "update", f"jobid={task}", "StartTime=now"], check=False
+                )
+            return not queue
+
+        wait_until(ended)
+        print(self.log.read_text())
+        return self.field("JobState")
+
+
+def wait_until_running(file):
+    wait_until(file.exists)
+    time.sleep(0.3)
+
+
+@pytest.fixture(scope="module")
+def spec(tmp_path_factory):
+    """Its long runs take a second each on this machine, so that a signal finds them in flight."""
+    directory = tmp_path_factory.mktemp("slurm")
+    before = os.times().children_user
+    sweep(directory, SPEC.format(T=1e6), "--threads", "1")
+    seconds_a_run = (os.times().children_user - before) / 4
+    path = directory / "my spec.toml"
+    path.write_text(SPEC.format(T=round(1e6 / seconds_a_run)))
+    return path
+
+
+@pytest.fixture(scope="module")
+def local(spec):
+    run("run", spec, "-o", spec.with_suffix(".h5"))
+    return spec.with_suffix(".h5")
+
+
+@pytest.fixture
+def file(tmp_path):
+    (tmp_path / "my results").mkdir()
+    yield tmp_path / "my results" / "a sweep.h5"
+    slurm("scancel", "--partition=main")
+
+
+def assert_same_bits(file, local):
+    with xr.open_dataset(file) as ours, xr.open_dataset(local) as theirs:
+        assert (theirs["status"] == 1).all()
+        assert set(ours.variables) == set(theirs.variables)
+        for name in theirs.variables:
+            assert ours[name].values.tobytes() == theirs[name].values.tobytes(), name
+
+
+@pytest.mark.parametrize("script", ["srun.sbatch", "mpirun.sbatch"])
+def test_an_interrupted_job_requeues_and_ends_with_local_bits(script, spec, local, file):
+    job = Job(script, spec, file)
+    wait_until_running(file)
+    assert job.field("NodeList") == ["n[1-2]"]
+    # What the script's own --signal line sends before the time limit.
+    to_shell = "--signal=B:USR1@" in (SOURCE / "jobs" / "slurm" / script).read_text()
+    slurm("scancel", "--signal=USR1", *(["--batch"] if to_shell else []), job.id)
+
+    assert job.finish() == ["COMPLETED"]
+    assert job.field("Restarts") == ["1"]
+    assert [(each["ranks"], each["threads"]) for each in status(file)["launches"]] == [(4, 2)] * 2
+    assert_same_bits(file, local)
+
+
+def test_an_array_requeues_one_task_and_merges_to_local_bits(spec, local, file):
+    job = Job("array.sbatch", spec, file, "4", sbatch=["--array=1-3", "--cpus-per-task=1"])
+    wait_until_running(file.parent / "a sweep.h5.parts" / "2-of-3.h5")
+    slurm("scancel", "--signal=USR1", f"{job.id}_3")
+
+    assert job.finish() == ["COMPLETED"] * 3
+    assert dict(zip(job.field("ArrayTaskId"), job.field("Restarts"), strict=True)) == {
+        "1": "0",
+        "2": "0",
+        "3": "1",
+    }
+    assert_same_bits(file, local)
+
+
+@pytest.mark.parametrize("script", ["srun.sbatch", "mpirun.sbatch", "array.sbatch"])
+def test_a_job_that_advances_nothing_is_not_requeued(script, spec, file):
+    seeds, sbatch = (["4"], ["--array=0"]) if script == "array.sbatch" else ([], [])
+    job = Job(script, spec, file, *seeds, "--time-limit", "0.001s", sbatch=sbatch)
+    assert job.finish() == ["FAILED"]
+    assert job.field("Restarts") == ["0"]
+    assert "Nothing advanced" in job.log.read_text()
+
+
+def test_a_cancelled_job_stays_cancelled(spec, file):
+    job = Job("srun.sbatch", spec, file)
+    wait_until_running(file)
+    slurm("scancel", job.id)
+    assert job.finish() == ["CANCELLED"]
+    assert job.field("Restarts") == ["0"]
+
+
+def test_a_refusal_ends_the_job_with_its_exit_status(spec, file):
+    job = Job("mpirun.sbatch", spec, file, "--set", "problem.kind=unheard-of")
+    assert job.finish() == ["FAILED"]
+    assert job.field("ExitCode") == ["2:0"]
+
+
+def test_separate_rank_zeros_are_refused_with_the_fix(spec, file):
+    result = subprocess.run(
+        ["srun", "--mpi=none", "--nodes=2", "--ntasks=2", PROGRAM, "run", spec, "-o", file],
+        env=os.environ | ENVIRONMENT,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert result.returncode == 2, result.stderr
+    assert "--mpi=pmix" in result.stderr
+    assert not file.exists()
