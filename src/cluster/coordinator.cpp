@@ -15,7 +15,9 @@ namespace {
 constexpr double task_seconds = 0.02;
 constexpr double longest_prefetch_seconds = 0.1;
 
-void sleep_for(double seconds) { std::this_thread::sleep_for(std::chrono::duration<double>(seconds)); }
+void sleep_for(double seconds) {
+  std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
+}
 
 }  // namespace
 
@@ -41,7 +43,8 @@ Coordinator::Coordinator(World& world, Hello own, Timing timing)
 }
 
 void Coordinator::run(Setup setup, RunQueue& queue, const Execute& execute, Keeper& keeper) {
-  // The coordinator falls silent whenever it waits for the disk, so it gets far longer than a worker.
+  // The coordinator falls silent whenever it waits for the disk, so it gets far longer than a
+  // worker.
   setup.patience = std::max(10 * timing_.worker_timeout, 30.0);
   const auto letter = std::make_shared<const std::string>(world_.size() > 1 ? encode(setup) : "");
   for (int rank = 0; rank < world_.size(); ++rank) {
@@ -52,6 +55,8 @@ void Coordinator::run(Setup setup, RunQueue& queue, const Execute& execute, Keep
   pool_.emplace(setup.threads[0], execute);
   setup = {};
 
+  // However slow the start was, a job with a time limit gets something done.
+  timing_.deadline = std::max(timing_.deadline, now() + 0.05);
   Every snapshot_time(timing_.snapshot_every);
   Every heartbeat(1);
   bool stop_sent = false;
@@ -75,7 +80,6 @@ void Coordinator::run(Setup setup, RunQueue& queue, const Execute& execute, Keep
       if (!report) break;
       if (ranks_[report->sender].lost) continue;
       ranks_[report->sender].last_heard = time;
-      ++reports_;
       hear(report->sender, decode<Report>(report->bytes), keeper);
     }
     if (letters == 0 && any_busy()) pool_->wait(world_.nap());
@@ -88,7 +92,8 @@ void Coordinator::hear(int rank, Report report, Keeper& keeper) {
   for (Snapshot& snapshot : report.snapshots) keeper.save(std::move(snapshot));
   if (!report.results.outcomes.empty()) keeper.save(report.results);
   if (!report.fatal.empty()) {
-    throw std::runtime_error(fmt::format("rank {} on {}: {}", rank, hellos_[rank].host, report.fatal));
+    throw std::runtime_error(
+        fmt::format("rank {} on {}: {}", rank, hellos_[rank].host, report.fatal));
   }
   cost_done_ += report.cost_done;
   stopping_ = stopping_ || report.wants_stop;
@@ -108,7 +113,8 @@ void Coordinator::give_up_on_silent(double time, RunQueue& queue, Keeper& keeper
                             number, hellos_[number].host, timing_.worker_timeout));
     rank.lost = true;
     for (auto& [id, assignment] : std::exchange(rank.tasks, {})) {
-      std::erase_if(assignment.runs, [&keeper](std::uint64_t run) { return keeper.has_ended(run); });
+      std::erase_if(assignment.runs,
+                    [&keeper](std::uint64_t run) { return keeper.has_ended(run); });
       queue.put_back(std::move(assignment.runs));
     }
   }
@@ -119,7 +125,8 @@ void Coordinator::assign(RunQueue& queue, const Keeper& keeper) {
   const double cost_per_second = recent_seconds_ > 0 ? recent_cost_ / recent_seconds_ : 0;
   const double short_cost = longest_prefetch_seconds * cost_per_second;
   const auto all_short = [short_cost](const Rank& rank) {
-    return std::ranges::all_of(rank.tasks, [=](const auto& task) { return task.second.cost < short_cost; });
+    return std::ranges::all_of(rank.tasks,
+                               [=](const auto& task) { return task.second.cost < short_cost; });
   };
   const auto give = [&](Rank& rank) {
     Assignment assignment = queue.take(task_seconds * cost_per_second);
@@ -139,7 +146,8 @@ void Coordinator::assign(RunQueue& queue, const Keeper& keeper) {
     }
   }
   for (Rank& rank : ranks_) {
-    const bool near_the_end = queue.remaining_cost() < queue.next_cost() * static_cast<double>(ranks_.size());
+    const bool near_the_end =
+        queue.remaining_cost() < queue.next_cost() * static_cast<double>(ranks_.size());
     if (queue.empty() || near_the_end || queue.next_cost() >= short_cost) return;
     if (!rank.lost && std::ssize(rank.tasks) == rank.threads && all_short(rank)) give(rank);
   }

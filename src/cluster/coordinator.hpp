@@ -44,9 +44,6 @@ class Coordinator {
   /// If a rank is frozen, MPI cannot end in order, and the job is ended here with `exit_status`.
   void dismiss(int exit_status);
 
-  /// How many reports have come from other ranks.
-  std::size_t reports() const { return reports_; }
-
  private:
   struct Rank {
     int threads = 0;
@@ -75,7 +72,6 @@ class Coordinator {
   /// The seconds and the cost of recent tasks, whose ratio turns a cost into a time.
   double recent_seconds_ = 0;
   double recent_cost_ = 0;
-  std::size_t reports_ = 0;
 };
 
 }  // namespace perfsweep

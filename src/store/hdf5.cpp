@@ -1,6 +1,5 @@
 #include "store/hdf5.hpp"
 
-
 namespace perfsweep::h5 {
 namespace {
 
@@ -57,6 +56,8 @@ Handle create_file(const std::filesystem::path& path) {
   const Handle access = access_properties();
   // Later formats mark a file as open for writing, and a reader then refuses it after a crash.
   check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+  // With a sieve buffer, raw data are written as their array closes, where a failure goes unseen.
+  check(H5Pset_sieve_buf_size(access, 0));
   const Handle creation(H5Pcreate(H5P_FILE_CREATE));
   check(H5Pset_link_creation_order(creation, keep_order));
   check(H5Pset_attr_creation_order(creation, keep_order));
