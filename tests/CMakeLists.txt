@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
+add_custom_target(unit_tests)
 
 # perfsweep_test(NAME [SYSTEM] [TIMEOUT seconds] SOURCES ... LINK ...) makes the program NAME_test.
 # A unit test links libraries and also runs under the sanitizers; a SYSTEM test starts perfsweep itself.
@@ -24,6 +25,7 @@ function(perfsweep_test name)
     target_link_libraries(${name}_test PRIVATE perfsweep_test_support)
     set_tests_properties(${name} PROPERTIES LABELS system)
   else()
+    add_dependencies(unit_tests ${name}_test)
     set_tests_properties(${name} PROPERTIES LABELS unit)
   endif()
 endfunction()

@@ -25,6 +25,7 @@ Process::Process(const Words& command, const Words& environment) {
   Words words = Words{"env",
                       "OMPI_ALLOW_RUN_AS_ROOT=1",
                       "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+                      "OMPI_MCA_odls_base_sigkill_timeout=0",
                       "OMPI_MCA_pml=ob1",
                       "OMPI_MCA_btl=self,vader",
                       "OMPI_MCA_plm_rsh_agent=false",

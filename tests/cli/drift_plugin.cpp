@@ -1,0 +1,42 @@
+#include <cstdlib>
+
+#include "perfsweep/plugin.hpp"
+
+namespace {
+
+using perfsweep::Vector;
+
+/// ℓ = ½(θ − z)² with z ~ N(1 + εθ′, 9), and no exact expectation. It can be made to go wrong.
+class Drift : public perfsweep::Problem {
+ public:
+  static std::vector<perfsweep::Key> keys() {
+    return {perfsweep::Key::number("slope", 1, "multiplies the gradient"),
+            perfsweep::Key::word("note", {"plain", "=1+1,\"x\""}, "does nothing")};
+  }
+  explicit Drift(const perfsweep::Context& context) : slope_(context.settings.number("slope")) {}
+
+  Eigen::Index parameters() const override { return 1; }
+  Vector sample(const perfsweep::Deployment& deployed, perfsweep::Random& random) const override {
+    if (deployed.epsilon == 0.5 && std::getenv("DRIFT_THROWS") != nullptr) {
+      throw std::runtime_error("no sample at one half");
+    }
+    return Vector::Constant(1, 1 + deployed.epsilon * deployed.theta[0] + 3 * random.normal());
+  }
+  double loss(const Vector& theta, const Vector& z) const override {
+    return (theta - z).squaredNorm() / 2;
+  }
+  Vector gradient(const Vector& theta, const Vector& z) const override {
+    return slope_ * (theta - z);
+  }
+  std::vector<std::string> measure_names() const override { return {"doubled"}; }
+  std::vector<double> measures(const perfsweep::Deployment& deployed) const override {
+    return {2 * deployed.theta[0]};
+  }
+
+ private:
+  double slope_;
+};
+
+}  // namespace
+
+PERFSWEEP_PLUGIN(Drift, "drift", "a mean without an exact expectation")
