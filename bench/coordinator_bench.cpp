@@ -1,0 +1,66 @@
+// How many reports one coordinator can answer: mpirun -np 8 coordinator_bench.
+// Each task is one run that takes no time, and nothing is written.
+#include <fmt/format.h>
+
+#include <ctime>
+#include <numeric>
+
+#include "cluster/coordinator.hpp"
+#include "cluster/launcher.hpp"
+#include "cluster/worker.hpp"
+
+namespace perfsweep {
+namespace {
+
+class Counter : public Keeper {
+ public:
+  void save(const Results& /*results*/) override { ++reports; }
+  void save(Snapshot /*snapshot*/) override {}
+  bool has_ended(std::uint64_t /*run*/) const override { return false; }
+  const Snapshot* snapshot_of(std::uint64_t /*run*/) const override { return nullptr; }
+  void tick(double /*cost_done*/) override {}
+  void warn(const std::string& /*message*/) override {}
+
+  double reports = 0;
+};
+
+double thread_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
+
+void measure_coordinator() {
+  World world;
+  if (world.rank() > 0) {
+    const Execute answer = [](const Task& task, Supervisor& supervisor) {
+      supervisor.accept(Results{{{task.runs[0], Status::done, 0}}, std::vector<double>(256)});
+    };
+    work(world, describe_this_rank(1), [&answer](const Setup& /*setup*/) { return answer; });
+    return;
+  }
+  Coordinator coordinator(world, describe_this_rank(1), {});
+  Grid grid{{}, {0}, {1}, {1}, std::vector<std::int64_t>(50'000)};
+  std::iota(grid.seeds.begin(), grid.seeds.end(), 0);
+  constexpr std::size_t too_large_to_group = 1 << 30;
+  RunQueue queue(grid, std::vector(grid.runs(), true), {RunCost{}}, too_large_to_group,
+                 world.size());
+  Setup setup;
+  setup.threads.assign(world.size(), 1);
+  Counter counter;
+  const double began = thread_seconds();
+  // Rank 0's own thread is slow, so that nearly every task goes through MPI.
+  const Execute doze = [](const Task& /*task*/, Supervisor& /*supervisor*/) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  };
+  coordinator.run(setup, queue, doze, counter);
+  fmt::print(
+      "{:.0f} reports, each answered with a task: {:.0f} in a second of the coordinator's time\n",
+      counter.reports, counter.reports / (thread_seconds() - began));
+  coordinator.dismiss(0);
+}
+
+}  // namespace
+}  // namespace perfsweep
+
+int main() { perfsweep::measure_coordinator(); }
