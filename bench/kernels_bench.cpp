@@ -133,12 +133,13 @@ BENCHMARK_CAPTURE(steps, linear_ball, Case{.domain = {ball, 0.1}});
 BENCHMARK_CAPTURE(steps, linear_simplex, Case{.domain = {simplex, 1}});
 BENCHMARK_CAPTURE(steps, linear_entropy, Case{.domain = {entropy, 1}});
 BENCHMARK_CAPTURE(measures, linear, Case{});
-BENCHMARK_CAPTURE(steps, network, Case{57, {50, 10}, 8});
+BENCHMARK_CAPTURE(steps, network,
+                  Case{.features = 57, .hidden = {50, 10}, .batch = 8, .rows = 4601});
 BENCHMARK_CAPTURE(steps, network_batch1, Case{57, {50, 10}, 1});
 BENCHMARK_CAPTURE(steps, network_batch1_K16, Case{57, {50, 10}, 1, 16});
 BENCHMARK_CAPTURE(steps, network_batch256, Case{57, {50, 10}, 256});
 BENCHMARK_CAPTURE(steps, network_wide, Case{57, {256, 64}, 8});
-BENCHMARK_CAPTURE(measures, network, Case{57, {50, 10}});
+BENCHMARK_CAPTURE(measures, network, Case{.features = 57, .hidden = {50, 10}, .rows = 4601});
 
 }  // namespace
 }  // namespace perfsweep

@@ -8,8 +8,8 @@
 
 #include <cstring>
 
+#include "kernels/prefetch.hpp"
 #include "kernels/seating.hpp"
-#include "kernels/shapes.hpp"
 #include "kernels/vector-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -20,7 +20,7 @@ namespace perfsweep::HWY_NAMESPACE {
 constexpr std::size_t tile_size(std::size_t features) { return (padded(features + 1) + 1) * N; }
 
 HWY_NOINLINE inline void fetch_tile(const Rows& rows, const Seating::Table& table, std::size_t draw,
-                           bool intercept, double* tile) {
+                                    bool intercept, double* tile) {
   const std::size_t features = rows.features();
   const std::size_t stride = rows.stride();
   const double* all_x = rows.x(0).data();

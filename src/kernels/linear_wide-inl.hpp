@@ -11,6 +11,7 @@
 
 #include "kernels/domain-inl.hpp"
 #include "kernels/linear_update-inl.hpp"
+#include "kernels/prefetch.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace perfsweep::HWY_NAMESPACE {

@@ -72,22 +72,35 @@ HWY_INLINE Vec exp_minus_abs(Vec x) {
 /// out so that nothing cancels near 0.
 template <std::size_t Count = overlapped>
 HWY_INLINE void apply_tanh(double* values, std::size_t count, std::size_t stride) {
-  for (; count >= Count; count -= Count, values += Count * stride) {
-    Vec x[Count];
+  Vec top[Count];
+  Vec bottom[Count];
+  PERFSWEEP_UNROLL
+  for (std::size_t i = 0; i < Count; ++i) top[i] = bottom[i] = zero();
+  // A group's divisions wait for the next round, where they overlap the next group's polynomials.
+  const std::size_t groups = count / Count;
+  for (std::size_t group = 0; group <= groups; ++group) {
+    double* current = values + group * Count * stride;
+    if (group > 0) {
+      PERFSWEEP_UNROLL
+      for (std::size_t i = 0; i < Count; ++i)
+        store(top[i] / bottom[i], current - (Count - i) * stride);
+    }
+    if (group == groups) break;
+    Vec doubled[Count];
     Pade p[Count];
     PERFSWEEP_UNROLL
     for (std::size_t i = 0; i < Count; ++i)
-      x[i] = load(values + i * stride) + load(values + i * stride);
-    approximate(x, p);
+      doubled[i] = load(current + i * stride) + load(current + i * stride);
+    approximate(doubled, p);
     PERFSWEEP_UNROLL
     for (std::size_t i = 0; i < Count; ++i) {
       const Vec sum = p[i].even + p[i].odd;
-      const Vec top = hn::MulSub(all(1) - p[i].scale, sum, p[i].odd + p[i].odd);
-      const Vec bottom = hn::MulSub(all(1) + p[i].scale, sum, p[i].odd + p[i].odd);
-      store(hn::CopySign(top / bottom, x[i]), values + i * stride);
+      const Vec gap = p[i].odd + p[i].odd;
+      top[i] = hn::CopySign(hn::MulSub(all(1) - p[i].scale, sum, gap), doubled[i]);
+      bottom[i] = hn::MulSub(all(1) + p[i].scale, sum, gap);
     }
   }
-  if constexpr (Count > 1) apply_tanh<1>(values, count, stride);
+  if constexpr (Count > 1) apply_tanh<1>(values + groups * Count * stride, count % Count, stride);
 }
 
 /// −factor · φ′(u) for the margin u, given p = approximate(u).

@@ -17,21 +17,23 @@ constexpr std::size_t block_rows = 32;
 
 class NetworkSums final : public RowSums {
  public:
-  NetworkSums(const NetworkShape& shape, const Rows& rows, std::size_t count)
+  NetworkSums(const NetworkShape& shape, const Rows& rows, std::size_t count, std::size_t size)
       : shape_(shape),
+        size_(size),
         rows_(rows),
         block_(shape, rows, std::min(count, block_rows)),
         sorted_(count) {}
 
   Totals sum(const Query& query, std::span<const std::uint32_t> chosen, double* pull) override {
     if (shape_.only_positive_move) chosen = movers_first(chosen);
+    if (query.wants_pull) std::fill_n(pull, size_, 0.0);
     Tally tally;
     for (std::size_t first = 0; first < chosen.size(); first += block_rows) {
       const std::size_t count = std::min(block_rows, chosen.size() - first);
-      block_.respond(chosen.subspan(first, count), query.deployed, query.epsilon);
+      block_.respond(chosen.subspan(first), count, query.deployed, query.epsilon);
       block_.forward(query.theta, 0, count);
       if (query.wants_totals) block_.add_to(tally);
-      if (query.wants_pull) block_.pull(query.theta, 1, first > 0, 1, pull);
+      if (query.wants_pull) block_.pull(query.theta, 1, 1, pull);
     }
     return tally.totals();
   }
@@ -47,6 +49,7 @@ class NetworkSums final : public RowSums {
   }
 
   const NetworkShape& shape_;
+  std::size_t size_;
   const Rows& rows_;
   NetworkBlock block_;
   std::vector<std::uint32_t> sorted_;
@@ -55,7 +58,7 @@ class NetworkSums final : public RowSums {
 class NetworkKernel final : public ChunkedKernel {
  public:
   explicit NetworkKernel(const NetworkShape& shape)
-      : ChunkedKernel(shape, layout_of(shape), 4 * block_rows), shape_(shape) {}
+      : ChunkedKernel(shape, layout_of(shape), 8 * block_rows), shape_(shape) {}
 
   /// One run fills the vectors by itself.
   std::size_t width() const override { return 1; }
@@ -93,23 +96,19 @@ class NetworkKernel final : public ChunkedKernel {
     for (std::size_t n = 0; n < segment.gamma.size();) {
       if (deployments.needs_copy()) packed.deployed = packed.theta;
       const std::size_t steps = std::min(most_steps, deployments.steps_left());
-      block.respond(lane.draws.subspan(n * batch, steps * batch),
+      block.respond(lane.draws.subspan(n * batch), steps * batch,
                     deployments.now() ? theta : packed.deployed.data(), lane.epsilon);
       for (std::size_t k = 0; k < steps; ++k, ++n, deployments.next()) {
         const double gamma = segment.gamma[n];
-        if (n + steps < segment.gamma.size()) {
-          for (const std::uint32_t row : lane.draws.subspan((n + steps) * batch, batch))
-            prefetch_row(rows, row);
-        }
         block.forward(theta, k * batch, batch);
-        block.pull(theta, gamma / static_cast<double>(batch), true, 1 - gamma * shape_.l2, theta);
+        block.pull(theta, gamma / static_cast<double>(batch), 1 - gamma * shape_.l2, theta);
       }
     }
     packed.unpack(layout(), lane);
   }
 
   std::unique_ptr<RowSums> make_sums(const Rows& rows, std::size_t count) const override {
-    return std::make_unique<NetworkSums>(shape_, rows, count);
+    return std::make_unique<NetworkSums>(shape_, rows, count, layout().size());
   }
 
   void step(PackedLane& lane, double* pull, std::size_t count, double gamma) const override {

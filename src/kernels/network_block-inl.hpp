@@ -11,7 +11,6 @@
 
 #include "kernels/math-inl.hpp"
 #include "kernels/product-inl.hpp"
-#include "perfsweep/rows.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace perfsweep::HWY_NAMESPACE {
@@ -27,6 +26,9 @@ class NetworkBlock {
         given_(matrix(shape.features)),
         shifted_(given_),
         labels_(stride_ + N) {
+    for (std::size_t j = 0; j < shape.features; ++j) {
+      if (shape.moving[j] == 0) fixed_features_.push_back(j);
+    }
     std::size_t offset = 0;
     for (std::size_t l = 0; l + 1 < shape.widths.size(); ++l) {
       const std::size_t outputs = shape.widths[l + 1];
@@ -37,23 +39,26 @@ class NetworkBlock {
     }
   }
 
-  /// Takes these rows, as they respond to a deployed model: x ← x̄ − ε moving ⊙ ∇ₓf(x).
-  void respond(std::span<const std::uint32_t> chosen, const double* deployed, double epsilon) {
-    const bool any_moves = fetch(chosen);
-    const std::size_t size = padded(chosen.size());
-    const Vec lowest_mover = all(shape_.only_positive_move ? 1 : -1);
+  /// Takes the first `count` of these rows, as they respond to a deployed model:
+  /// x ← x̄ − ε moving ⊙ ∇ₓf(x). The others are expected next.
+  void respond(std::span<const std::uint32_t> coming, std::size_t count, const double* deployed,
+               double epsilon) {
+    const bool any_moves = fetch(coming.first(count));
+    lookahead_.upcoming = coming.subspan(count, std::min(count, coming.size() - count));
     inputs_ = given_.data();
     if (epsilon == 0 || !any_moves) return;
+    const Vec lowest_mover = all(shape_.only_positive_move ? 1 : -1);
     for (std::int64_t step = 0; step < shape_.response_steps; ++step) {
-      forward(deployed, 0, chosen.size());
+      forward(deployed, 0, count);
       Layer& last = layers_.back();
-      for (std::size_t i = 0; i < size; i += N) {
-        const Vec reach = hn::IfThenElseZero(load(&labels_[i]) >= lowest_mover, all(epsilon));
+      for (std::size_t i = 0; i < count; i += N) {
+        const Vec reach = hn::IfThenElseZero(load(&labels_[i]) >= lowest_mover, all(-epsilon));
         store(descent_slope(Loss::sigmoid, load(&last.values[i]), reach), &last.slopes[i]);
       }
-      backward(deployed, size);
-      through_weights(layers_[0], deployed, size, shifted_.data());
-      shift(size);
+      backward(deployed);
+      through_weights(layers_[0], deployed, given_.data(), shifted_.data());
+      for (const std::size_t j : fixed_features_)
+        std::copy_n(&given_[j * stride_], count, &shifted_[j * stride_]);
       inputs_ = shifted_.data();
     }
   }
@@ -66,8 +71,13 @@ class NetworkBlock {
     const double* inputs = inputs_ + first;
     for (Layer& layer : layers_) {
       double* values = layer.values.data();
-      multiply<Order::by_columns>({theta + layer.offset, padded(layer.outputs), inputs, stride_,
-                                   values, stride_, layer.outputs, layer.inputs + 1, size / N});
+      multiply<Order::by_columns>({weights(layer, theta),
+                                   {inputs, stride_},
+                                   {values, stride_},
+                                   layer.outputs,
+                                   layer.inputs + 1,
+                                   size},
+                                  lookahead_);
       if (&layer == &layers_.back()) break;
       if (size == stride_) {
         apply_tanh(values, layer.outputs * size / N, N);
@@ -86,9 +96,8 @@ class NetworkBlock {
     }
   }
 
-  /// After `forward`: result ← keep · result − rate · Σ gradient, or without the first term if it
-  /// does not accumulate. The result may be θ itself.
-  void pull(const double* theta, double rate, bool accumulates, double keep, double* result) {
+  /// After `forward`: result ← keep · result − rate · Σ gradient. The result may be θ itself.
+  void pull(const double* theta, double rate, double keep, double* result) {
     const std::size_t size = padded(count_);
     Layer& last = layers_.back();
     for (std::size_t i = 0; i < size; i += N) {
@@ -96,7 +105,7 @@ class NetworkBlock {
       store(descent_slope(Loss::logistic, y * load(&last.values[i]), y * all(rate)),
             &last.slopes[i]);
     }
-    backward(theta, size);
+    backward(theta);
     const double* inputs = inputs_ + first_;
     for (Layer& layer : layers_) {
       const std::size_t width = padded(layer.outputs);
@@ -107,9 +116,16 @@ class NetworkBlock {
           copy_transposed(slopes, i, &layer.transposed[i * width + unit], width);
         }
       }
-      multiply<Order::by_rows>({inputs, stride_, layer.transposed.data(), width,
-                                result + layer.offset, width, layer.inputs + 1, count_, width / N,
-                                accumulates, keep});
+      double* sums = result + layer.offset;
+      multiply<Order::by_rows>({{inputs, stride_},
+                                {layer.transposed.data(), width},
+                                {sums, width},
+                                layer.inputs + 1,
+                                count_,
+                                layer.outputs,
+                                sums,
+                                keep},
+                               lookahead_);
       inputs = layer.values.data();
     }
   }
@@ -152,36 +168,33 @@ class NetworkBlock {
     return any_moves;
   }
 
-  /// Turns ε ∇ₓf into the shifted rows.
-  void shift(std::size_t size) {
-    const double* given = given_.data();
-    double* shifted = shifted_.data();
-    const std::size_t stride = stride_;
-    for (std::size_t i = 0; i < size; i += N) {
-      std::size_t at = i;
-      for (const double moving : std::span(shape_.moving).first(shape_.features)) {
-        store(hn::NegMulAdd(all(moving), load(shifted + at), load(given + at)), shifted + at);
-        at += stride;
-      }
-    }
+  static Matrix<const double> weights(const Layer& layer, const double* theta) {
+    return {theta + layer.offset, padded(layer.outputs)};
   }
 
   /// The derivatives by a layer's inputs, from its slopes.
-  void through_weights(const Layer& layer, const double* theta, std::size_t size,
-                       double* result) const {
-    multiply<Order::by_rows>({theta + layer.offset, padded(layer.outputs), layer.slopes.data(),
-                              stride_, result, stride_, layer.inputs, layer.outputs, size / N});
+  void through_weights(const Layer& layer, const double* theta, const double* addend,
+                       double* result) {
+    multiply<Order::by_rows>({weights(layer, theta),
+                              {layer.slopes.data(), stride_},
+                              {result, stride_},
+                              layer.inputs,
+                              layer.outputs,
+                              padded(count_),
+                              addend},
+                             lookahead_);
   }
 
   /// From the last layer's slopes to those of every other; tanh′ = 1 − tanh².
-  void backward(const double* theta, std::size_t size) {
+  void backward(const double* theta) {
+    const std::size_t stride = stride_;
     for (std::size_t l = layers_.size() - 1; l > 0; --l) {
       double* slopes = layers_[l - 1].slopes.data();
       const double* values = layers_[l - 1].values.data();
-      through_weights(layers_[l], theta, size, slopes);
-      for (std::size_t i = 0; i < size; i += N) {
-        for (std::size_t at = i, end = layers_[l].inputs * stride_, stride = stride_; at < end;
-             at += stride) {
+      const std::size_t end = layers_[l].inputs * stride;
+      through_weights(layers_[l], theta, nullptr, slopes);
+      for (std::size_t i = 0; i < count_; i += N) {
+        for (std::size_t at = i; at < end; at += stride) {
           const Vec value = load(values + at);
           store(load(slopes + at) * hn::NegMulAdd(value, value, all(1)), slopes + at);
         }
@@ -194,6 +207,8 @@ class NetworkBlock {
   std::size_t stride_;
   AlignedDoubles given_, shifted_, labels_;
   std::vector<Layer> layers_;
+  std::vector<std::size_t> fixed_features_;
+  Lookahead lookahead_{rows_};
   /// The rows as they have responded: given_ or shifted_.
   const double* inputs_ = nullptr;
   /// The rows of the last `forward`.

@@ -10,23 +10,26 @@
 #include <array>
 #include <utility>
 
+#include "kernels/prefetch.hpp"
 #include "kernels/vector-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace perfsweep::HWY_NAMESPACE {
 
-/// C ← keep · C + A B, where A is rows × depth and B has `vectors` whole vectors in a row.
+template <class T>
+struct Matrix {
+  T* data;
+  std::size_t stride;
+};
+
+/// C ← A B + keep · addend, where A is rows × depth. B and C have room for whole vectors.
 /// Each element of C is one chain of multiply-adds along the depth, however C is cut into tiles.
 struct Product {
-  const double* a;
-  std::size_t a_stride;
-  const double* b;
-  std::size_t b_stride;
-  double* c;
-  std::size_t c_stride;
-  std::size_t rows, depth, vectors;
-  /// Without it, C is not read.
-  bool accumulates = false;
+  Matrix<const double> a, b;
+  Matrix<double> c;
+  std::size_t rows, depth, columns;
+  /// Laid out like C; it may be C, or null.
+  const double* addend = nullptr;
   double keep = 1;
 };
 
@@ -35,46 +38,43 @@ enum class Order { by_rows, by_columns };
 
 /// One tile of Height rows and Width vectors. Inlined in a loop, it would spend a quarter of its
 /// time on addresses that the compiler computes ahead and has no registers for.
-template <Order order, std::size_t Height, std::size_t Width>
-HWY_NOINLINE void multiply_tile(const Product& p, const double* a, const double* b, double* c) {
-  const std::size_t down = order == Order::by_rows ? p.a_stride : 1;
-  const std::size_t across = order == Order::by_rows ? 1 : p.a_stride;
-  Vec sums[Height][Width];
+template <Order order, class Lanes, std::size_t Height, std::size_t Width>
+HWY_NOINLINE void multiply_tile(const Product& p, std::size_t row, std::size_t column) {
+  const Lanes lanes;
+  const std::size_t down = order == Order::by_rows ? p.a.stride : 1;
+  const std::size_t across = order == Order::by_rows ? 1 : p.a.stride;
+  const double* a = p.a.data + row * down;
+  const double* b = p.b.data + column;
+  hn::Vec<Lanes> sums[Height * Width];
   PERFSWEEP_UNROLL
-  for (auto& row : sums) {
-    PERFSWEEP_UNROLL
-    for (Vec& sum : row) sum = zero();
-  }
+  for (auto& sum : sums) sum = hn::Zero(lanes);
   std::size_t left = p.depth;
   do {
-    Vec right[Width];
+    hn::Vec<Lanes> right[Width];
     PERFSWEEP_UNROLL
-    for (std::size_t j = 0; j < Width; ++j) right[j] = load(b + j * N);
+    for (std::size_t j = 0; j < Width; ++j) right[j] = hn::LoadU(lanes, b + j * N);
     PERFSWEEP_UNROLL
-    for (std::size_t i = 0; i < Height; ++i) {
-      const Vec factor = all(a[i * down]);
-      PERFSWEEP_UNROLL
-      for (std::size_t j = 0; j < Width; ++j) sums[i][j] = hn::MulAdd(factor, right[j], sums[i][j]);
+    for (std::size_t k = 0; k < Height * Width; ++k) {
+      sums[k] = hn::MulAdd(hn::Set(lanes, a[k / Width * down]), right[k % Width], sums[k]);
     }
     a += across;
-    b += p.b_stride;
+    b += p.b.stride;
   } while (--left > 0);
 
-  const std::size_t c_stride = p.c_stride;
-  if (p.accumulates) {
-    const Vec keep = all(p.keep);
+  const std::size_t stride = p.c.stride;
+  double* c = p.c.data + row * stride + column;
+  if (p.addend == nullptr) {
     PERFSWEEP_UNROLL
-    for (std::size_t i = 0; i < Height; ++i, c += c_stride) {
-      PERFSWEEP_UNROLL
-      for (std::size_t j = 0; j < Width; ++j)
-        store(hn::MulAdd(keep, load(c + j * N), sums[i][j]), c + j * N);
-    }
-  } else {
-    PERFSWEEP_UNROLL
-    for (std::size_t i = 0; i < Height; ++i, c += c_stride) {
-      PERFSWEEP_UNROLL
-      for (std::size_t j = 0; j < Width; ++j) store(sums[i][j], c + j * N);
-    }
+    for (std::size_t k = 0; k < Height * Width; ++k)
+      hn::StoreU(sums[k], lanes, c + k / Width * stride + k % Width * N);
+    return;
+  }
+  const double* addend = p.addend + row * stride + column;
+  const auto keep = hn::Set(lanes, p.keep);
+  PERFSWEEP_UNROLL
+  for (std::size_t k = 0; k < Height * Width; ++k) {
+    const std::size_t at = k / Width * stride + k % Width * N;
+    hn::StoreU(hn::MulAdd(keep, hn::LoadU(lanes, addend + at), sums[k]), lanes, c + at);
   }
 }
 
@@ -88,27 +88,36 @@ constexpr std::size_t tallest_tile(std::size_t width) {
 
 /// All rows of Width vectors, in tiles whose heights differ by at most one: a short last tile
 /// would have too few chains to keep the processor busy.
-template <Order order, std::size_t Width, std::size_t... Heights>
-void multiply_strip(const Product& p, std::size_t column, std::index_sequence<Heights...>) {
-  static constexpr std::array of_height = {&multiply_tile<order, Heights + 1, Width>...};
+template <Order order, class Lanes, std::size_t Width, std::size_t... Heights>
+void multiply_strip(const Product& p, std::size_t column, Lookahead& lookahead,
+                    std::index_sequence<Heights...>) {
+  static constexpr std::array of_height = {&multiply_tile<order, Lanes, Heights + 1, Width>...};
   const std::size_t tiles = (p.rows + of_height.size() - 1) / of_height.size();
   const std::size_t height = p.rows / tiles;
-  const std::size_t down = order == Order::by_rows ? p.a_stride : 1;
   const std::size_t in_taller_tiles = p.rows % tiles * (height + 1);
   for (std::size_t row = 0; row < p.rows;) {
     const std::size_t rows = row < in_taller_tiles ? height + 1 : height;
-    of_height[rows - 1](p, p.a + row * down, p.b + column, p.c + row * p.c_stride + column);
+    lookahead.prefetch_one();
+    of_height[rows - 1](p, row, column);
     row += rows;
   }
 }
 
-/// The product from vector `done` on.
+/// The product from `column` on. A few last columns take a vector of 256 bits, which costs half as
+/// much as one of 512 on a processor that computes those in two halves.
 template <Order order, std::size_t Width = widest_tile>
-void multiply(const Product& p, std::size_t done = 0) {
-  for (; done + Width <= p.vectors; done += Width) {
-    multiply_strip<order, Width>(p, done * N, std::make_index_sequence<tallest_tile(Width)>());
+void multiply(const Product& p, Lookahead& lookahead, std::size_t column = 0) {
+  constexpr std::size_t few = N == 8 ? 4 : 0;
+  constexpr auto heights = std::make_index_sequence<tallest_tile(Width)>();
+  for (; column + (Width - 1) * N + few < p.columns; column += Width * N) {
+    multiply_strip<order, Tag, Width>(p, column, lookahead, heights);
   }
-  if constexpr (Width > 1) multiply<order, Width - 1>(p, done);
+  if constexpr (Width > 1) {
+    multiply<order, Width - 1>(p, lookahead, column);
+  } else if constexpr (few > 0) {
+    if (column < p.columns)
+      multiply_strip<order, hn::CappedTag<double, 4>, 1>(p, column, lookahead, heights);
+  }
 }
 
 }  // namespace perfsweep::HWY_NAMESPACE

@@ -54,19 +54,6 @@ struct Totals {
   double correct = 0;
 };
 
-/// Whether the rows outgrow a core's own cache, so that prefetching them pays.
-inline bool is_large(const Rows& rows) {
-  return rows.size() * rows.stride() * sizeof(double) > (512 << 10);
-}
-
-/// Fetches the label and the start of a row; the processor follows a long row by itself.
-[[gnu::always_inline]] inline void prefetch_row(const Rows& rows, std::uint32_t row) {
-  const std::span<const double> x = rows.x(row);
-  for (std::size_t j = 0; j < std::min<std::size_t>(x.size(), 64); j += 8)
-    __builtin_prefetch(&x[j]);
-  __builtin_prefetch(&rows.y(row));
-}
-
 std::unique_ptr<Kernel> make_linear_kernel(const LinearShape& shape);
 std::unique_ptr<Kernel> make_network_kernel(const NetworkShape& shape);
 

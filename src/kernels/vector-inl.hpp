@@ -11,7 +11,7 @@
 #include <cstddef>
 
 /// Before a loop over an array of vectors, which stays in registers only if the loop is unrolled.
-#define PERFSWEEP_UNROLL _Pragma("GCC unroll 16")
+#define PERFSWEEP_UNROLL _Pragma("GCC unroll 32")
 
 HWY_BEFORE_NAMESPACE();
 namespace perfsweep::HWY_NAMESPACE {
