@@ -9,7 +9,8 @@ namespace {
 
 // A segment is short enough for a stop to be prompt, and for its draws to stay in the cache.
 constexpr double segment_nanoseconds = 1e7;
-constexpr double most_segment_steps = 2048;
+// Not a power of two, at which the seeds' draws would all compete for the same cache sets.
+constexpr double most_segment_steps = 2016;
 
 void begin_run(const Variant& variant, RunState& run) {
   run.numbers.assign(run.size(variant.twin), 0);

@@ -40,17 +40,19 @@ class LinearSums final : public RowSums {
     Vec weight_of_movers = zero();
     for (std::size_t first = 0; first < chosen.size(); first += block) {
       const std::size_t count = find(chosen.subspan(first, std::min(block, chosen.size() - first)));
-      for (std::size_t i = 0; i < count; i += N) store(products(&x_[i], query.theta), &w_[i]);
+      for (std::size_t i = 0; i < count; i += N) store(products(&x_[i], query.theta), &scores_[i]);
       for (std::size_t i = 0; i < count; i += N) {
         const Vec y = load(&y_[i]);
         const Vec offset = intercept - hn::IfThenElseZero(y >= lowest_mover, along_shift);
-        const Vec score = load(&w_[i]) + offset;
-        const Vec margin = c * y * score;
-        if (query.wants_totals) tally.add(loss, margin, score, y);
-        store(margin, &w_[i]);
+        const Vec score = load(&scores_[i]) + offset;
+        store(score, &scores_[i]);
+        store(c * y * score, &w_[i]);
+      }
+      apply_descent_slope(loss, w_, y_, count / N, query.wants_totals ? losses_ : nullptr);
+      for (std::size_t i = 0; query.wants_totals && i < count; i += N) {
+        tally.add(load(&losses_[i]), load(&scores_[i]), load(&y_[i]));
       }
       if (!query.wants_pull) continue;
-      apply_descent_slope(loss, w_, y_, count / N);
       for (std::size_t i = 0; i < count; i += N) {
         const Vec weight = load(&w_[i]);
         weight_of_all = weight_of_all + weight;
@@ -127,7 +129,9 @@ class LinearSums final : public RowSums {
   AlignedDoubles shift_;
   const double* x_[block] = {};
   alignas(64) double y_[block] = {};
-  /// A row's product with θ, then its margin, and then its weight in the pull without the factor c.
+  alignas(64) double scores_[block] = {};
+  alignas(64) double losses_[block] = {};
+  /// A row's margin, and then its weight in the pull without the factor c.
   alignas(64) double w_[block] = {};
 };
 

@@ -17,94 +17,107 @@
 HWY_BEFORE_NAMESPACE();
 namespace perfsweep::HWY_NAMESPACE {
 
-/// eˣ = scale · (even + odd) / (even − odd), with scale = 2ᵏ and the [6/6] Padé approximant at
-/// r = x − k log 2. For |r| ≤ ½ log 2 the approximant's relative error is below 2e-19.
-struct Pade {
+/// eˣ = scale · (even + odd) / (even − odd), with scale = 2ᵏ and two polynomials in r = x − k
+/// log 2.
+struct Ratio {
   Vec scale, even, odd;
 };
 
-/// The approximants of exp(−|x|), which cannot overflow. Below the smallest normal number the scale
+/// The ratio for r = Unit · rest. odd / even interpolates tanh(r/2) at 0 and four Chebyshev points
+/// of r²; for |r| ≤ ½ log 2 its relative error is below 1e-17. The exponent bits of the scale are
+/// the lowest bits of `biased`.
+template <int Unit>
+HWY_INLINE Ratio ratio_of(Vec biased, Vec rest) {
+  constexpr double square = Unit * Unit;
+  constexpr double constant = 1008.2982749302679 / (square * square);
+  const Vec z = rest * rest;
+  const Vec odd =
+      hn::MulAdd(z, all(0.0333185527533003 * Unit), all(14.00266299067279 * Unit / square));
+  return {hn::BitCast(tag, hn::ShiftLeft<52>(hn::BitCast(hn::RebindToUnsigned<Tag>(), biased))),
+          hn::MulAdd(z + all(112.03018222553312 / square), z, all(constant)),
+          rest * hn::MulAdd(odd, z, all(constant * Unit / 2))};
+}
+
+/// min(|x|, limit), or NaN for NaN.
+HWY_INLINE Vec magnitude_up_to(double limit, Vec x) {
+#if HWY_TARGET == HWY_SSE4 || HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  return hn::Min(all(limit), hn::Abs(x));  // x86 gives the second operand if either is NaN
+#else
+  return hn::IfThenElse(hn::Abs(x) > all(limit), all(limit), hn::Abs(x));
+#endif
+}
+
+/// Adding this rounds to a whole number k, and leaves the exponent bits of 2ᵏ in the lowest bits.
+inline constexpr double rounder = 0x1.8p52 + 1023;
+
+/// The ratios for exp(−|x|), which cannot overflow. Below the smallest normal number the scale
 /// is 0. Several vectors go through each stage together: a processor does not look far enough ahead
 /// to overlap chains this long by itself.
 template <std::size_t Count>
-HWY_INLINE void approximate(const Vec (&x)[Count], Pade (&p)[Count]) {
-  const Vec limit = all(709.1);  // k = −1023, whose exponent bits are those of zero
-  // Adding this rounds to a whole number and leaves k's biased exponent in the lowest bits.
-  const Vec rounder = all(0x1.8p52 + 1023);
-  const hn::RebindToUnsigned<Tag> bits;
+HWY_INLINE void approximate(const Vec (&x)[Count], Ratio (&p)[Count]) {
   Vec r[Count];
   Vec biased[Count];
   PERFSWEEP_UNROLL
   for (std::size_t i = 0; i < Count; ++i) {
-    r[i] = hn::IfThenElse(hn::Abs(x[i]) > limit, limit, hn::Abs(x[i]));
-    biased[i] = hn::NegMulAdd(r[i], all(std::numbers::log2e), rounder);
+    r[i] = magnitude_up_to(709.1, x[i]);  // k = −1023 has the exponent bits of zero
+    biased[i] = hn::NegMulAdd(r[i], all(std::numbers::log2e), all(rounder));
   }
   PERFSWEEP_UNROLL
   for (std::size_t i = 0; i < Count; ++i) {
-    const Vec minus_k = rounder - biased[i];
+    const Vec minus_k = all(rounder) - biased[i];
     // log 2 in two parts, of which the first has an exact product with k.
     r[i] = hn::MulAdd(minus_k, all(0x1.a39ef35793c76p-33),
                       hn::MulSub(minus_k, all(0x1.62e42feep-1), r[i]));
   }
   PERFSWEEP_UNROLL
-  for (std::size_t i = 0; i < Count; ++i) {
-    const Vec r2 = r[i] * r[i];
-    p[i] = {hn::BitCast(tag, hn::ShiftLeft<52>(hn::BitCast(bits, biased[i]))),
-            hn::MulAdd(hn::MulAdd(r2 + all(840), r2, all(75600)), r2, all(665280)),
-            r[i] * hn::MulAdd(hn::MulAdd(r2, all(42), all(10080)), r2, all(332640))};
-  }
+  for (std::size_t i = 0; i < Count; ++i) p[i] = ratio_of<1>(biased[i], r[i]);
 }
 
-HWY_INLINE Pade approximate(Vec x) {
-  Pade p[1];
+HWY_INLINE Ratio approximate(Vec x) {
+  Ratio p[1];
   approximate({x}, p);
   return p[0];
 }
 
 inline constexpr std::size_t overlapped = has_32_registers ? 5 : 3;
 
-HWY_INLINE Vec exp_minus_abs(Vec x) {
-  const Pade p = approximate(x);
-  return p.scale * (p.even + p.odd) / (p.even - p.odd);
-}
+HWY_INLINE Vec value_of(const Ratio& p) { return p.scale * (p.even + p.odd) / (p.even - p.odd); }
+HWY_INLINE Vec exp_minus_abs(Vec x) { return value_of(approximate(x)); }
 
-/// tanh of `count` vectors, `stride` apart. It is (1 − e) / (1 + e) for e = exp(−2|x|), multiplied
-/// out so that nothing cancels near 0.
+/// tanh of `count` vectors, `stride` apart. For e = exp(2|x|), (e − 1) / (e + 1) multiplies out to
+/// (h + odd) / (h + even) with h = ½(scale − 1)(even + odd), in which nothing cancels near 0.
 template <std::size_t Count = overlapped>
 HWY_INLINE void apply_tanh(double* values, std::size_t count, std::size_t stride) {
-  Vec top[Count];
-  Vec bottom[Count];
-  PERFSWEEP_UNROLL
-  for (std::size_t i = 0; i < Count; ++i) top[i] = bottom[i] = zero();
-  // A group's divisions wait for the next round, where they overlap the next group's polynomials.
-  const std::size_t groups = count / Count;
-  for (std::size_t group = 0; group <= groups; ++group) {
-    double* current = values + group * Count * stride;
-    if (group > 0) {
-      PERFSWEEP_UNROLL
-      for (std::size_t i = 0; i < Count; ++i)
-        store(top[i] / bottom[i], current - (Count - i) * stride);
-    }
-    if (group == groups) break;
-    Vec doubled[Count];
-    Pade p[Count];
-    PERFSWEEP_UNROLL
-    for (std::size_t i = 0; i < Count; ++i)
-      doubled[i] = load(current + i * stride) + load(current + i * stride);
-    approximate(doubled, p);
+  const Vec halving_rounder = all(rounder - 1);
+  for (; count >= Count; count -= Count, values += Count * stride) {
+    Vec rest[Count];
+    Vec biased[Count];
+    Ratio p[Count];
     PERFSWEEP_UNROLL
     for (std::size_t i = 0; i < Count; ++i) {
+      rest[i] = magnitude_up_to(22, load(values + i * stride));  // tanh 22 rounds to 1
+      biased[i] = hn::MulAdd(rest[i], all(2 * std::numbers::log2e), halving_rounder);
+    }
+    // tanh flattens faster than the error of k log 2 grows, so one part of log 2 is enough.
+    PERFSWEEP_UNROLL
+    for (std::size_t i = 0; i < Count; ++i) {
+      rest[i] = hn::NegMulAdd(biased[i] - halving_rounder, all(std::numbers::ln2 / 2), rest[i]);
+    }
+    PERFSWEEP_UNROLL
+    for (std::size_t i = 0; i < Count; ++i) p[i] = ratio_of<2>(biased[i], rest[i]);
+    PERFSWEEP_UNROLL
+    for (std::size_t i = 0; i < Count; ++i) {
+      const Vec factor = p[i].scale - all(0.5);
       const Vec sum = p[i].even + p[i].odd;
-      const Vec gap = p[i].odd + p[i].odd;
-      top[i] = hn::CopySign(hn::MulSub(all(1) - p[i].scale, sum, gap), doubled[i]);
-      bottom[i] = hn::MulSub(all(1) + p[i].scale, sum, gap);
+      const Vec size = hn::MulAdd(factor, sum, p[i].odd) / hn::MulAdd(factor, sum, p[i].even);
+      store(hn::CopySign(size, load(values + i * stride)), values + i * stride);
     }
   }
-  if constexpr (Count > 1) apply_tanh<1>(values + groups * Count * stride, count % Count, stride);
+  if constexpr (Count > 1) apply_tanh<1>(values, count, stride);
 }
 
 /// −factor · φ′(u) for the margin u, given p = approximate(u).
-HWY_INLINE Vec smooth_slope(Loss loss, const Pade& p, Vec u, Vec factor) {
+HWY_INLINE Vec smooth_slope(Loss loss, const Ratio& p, Vec u, Vec factor) {
   const Vec sum = p.even + p.odd;
   const Vec bottom = p.even - p.odd;  // exp(−|u|) = scale · sum / bottom
   const Vec total = hn::MulAdd(p.scale, sum, bottom);
@@ -118,31 +131,38 @@ HWY_INLINE Vec descent_slope(Loss loss, Vec u, Vec factor) {
   return smooth_slope(loss, approximate(u), u, factor);
 }
 
-/// The same for `count` vectors, each margin giving way to its slope.
-HWY_INLINE void apply_descent_slope(Loss loss, double* margins, const double* factors,
-                                    std::size_t count) {
-  constexpr std::size_t Count = overlapped - 1;
-  for (; count >= Count && loss != Loss::hinge; count -= Count) {
-    Vec u[Count];
-    Pade p[Count];
-    PERFSWEEP_UNROLL
-    for (std::size_t i = 0; i < Count; ++i) u[i] = load(margins + i * N);
-    approximate(u, p);
-    PERFSWEEP_UNROLL
-    for (std::size_t i = 0; i < Count; ++i, margins += N, factors += N) {
-      store(smooth_slope(loss, p[i], u[i], load(factors)), margins);
-    }
-  }
-  for (std::size_t i = 0; i < count * N; i += N) {
-    store(descent_slope(loss, load(margins + i), load(factors + i)), margins + i);
-  }
+/// φ(u), given p = approximate(u).
+HWY_INLINE Vec smooth_loss(Loss loss, const Ratio& p, Vec u) {
+  if (loss == Loss::sigmoid) return smooth_slope(Loss::logistic, p, u, all(1));
+  return hn::Log1p(tag, value_of(p)) - hn::IfThenZeroElse(u > zero(), u);
 }
 
-/// φ(u).
 HWY_INLINE Vec loss_of(Loss loss, Vec u) {
   if (loss == Loss::hinge) return hn::IfThenZeroElse(u > all(1), all(1) - u);
-  if (loss == Loss::sigmoid) return descent_slope(Loss::logistic, u, all(1));
-  return hn::Log1p(tag, exp_minus_abs(u)) - hn::IfThenZeroElse(u > zero(), u);
+  return smooth_loss(loss, approximate(u), u);
+}
+
+/// Each of `count` vectors of margins gives way to its `descent_slope`. `losses` may be null.
+HWY_INLINE void apply_descent_slope(Loss loss, double* margins, const double* factors,
+                                    std::size_t count, double* losses = nullptr) {
+  constexpr std::size_t Count = overlapped - 1;
+  std::size_t at = 0;
+  while (at + Count * N <= count * N && loss != Loss::hinge) {
+    Vec u[Count];
+    Ratio p[Count];
+    PERFSWEEP_UNROLL
+    for (std::size_t i = 0; i < Count; ++i) u[i] = load(margins + at + i * N);
+    approximate(u, p);
+    PERFSWEEP_UNROLL
+    for (std::size_t i = 0; i < Count; ++i, at += N) {
+      if (losses != nullptr) store(smooth_loss(loss, p[i], u[i]), losses + at);
+      store(smooth_slope(loss, p[i], u[i], load(factors + at)), margins + at);
+    }
+  }
+  for (; at < count * N; at += N) {
+    if (losses != nullptr) store(loss_of(loss, load(margins + at)), losses + at);
+    store(descent_slope(loss, load(margins + at), load(factors + at)), margins + at);
+  }
 }
 
 /// Adds up the loss and the right predictions of rows that come a vector at a time.
@@ -151,8 +171,8 @@ class Tally {
   HWY_INLINE Tally() : loss_(zero()), correct_(zero()) {}
 
   /// A label of 0 marks a lane that holds no row.
-  HWY_INLINE void add(Loss loss, Vec margin, Vec score, Vec label) {
-    loss_ = loss_ + hn::IfThenZeroElse(label == zero(), loss_of(loss, margin));
+  HWY_INLINE void add(Vec loss, Vec score, Vec label) {
+    loss_ = loss_ + hn::IfThenZeroElse(label == zero(), loss);
     const Vec predicted = hn::IfThenElse(score > zero(), all(1), all(-1));
     correct_ = correct_ + hn::IfThenElseZero(predicted == label, all(1));
   }

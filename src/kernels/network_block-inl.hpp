@@ -92,7 +92,7 @@ class NetworkBlock {
   HWY_INLINE void add_to(Tally& tally) const {
     for (std::size_t i = 0; i < count_; i += N) {
       const Vec logit = load(&layers_.back().values[i]);
-      tally.add(Loss::logistic, load(&labels_[i]) * logit, logit, load(&labels_[i]));
+      tally.add(loss_of(Loss::logistic, load(&labels_[i]) * logit), logit, load(&labels_[i]));
     }
   }
 
