@@ -18,6 +18,12 @@ Verdict judge_exponent(const Statistic& exponent, std::size_t lines) {
   return exponent.estimate().high < confirming_exponent ? Verdict::holds : Verdict::inconclusive;
 }
 
+// Why a curve's floor would not be the bias of the claim; empty if it would.
+std::string bias_obstacle(const Sweep& sweep, const Place& curve) {
+  if (sweep.grid().epsilon[curve.epsilon] == 0) return "there is no bias at epsilon = 0";
+  return sweep.keeps_step_noise(curve.variant) ? "a constant step's floor includes its noise" : "";
+}
+
 }  // namespace
 
 Claim check_bias_free_limit(const Sweep& sweep) {
@@ -26,7 +32,10 @@ Claim check_bias_free_limit(const Sweep& sweep) {
   claim.statement = "the floor of sps_mean falls as 1/sqrt(K)";
   claim.without = {"T"};
   const std::vector<Rate> rates = fit_rates(sweep, "sps_mean");
-  std::vector<Scaling> lines = scale_floors(sweep, rates, "K");
+  std::vector<Rate> biased = rates;
+  std::erase_if(biased,
+                [&](const Rate& rate) { return !bias_obstacle(sweep, rate.curve).empty(); });
+  std::vector<Scaling> lines = scale_floors(sweep, biased, "K");
   std::erase_if(lines, [](const Scaling& line) { return line.x.size() < 3; });
 
   for (const Rate& rate : rates) {
@@ -34,6 +43,8 @@ Claim check_bias_free_limit(const Sweep& sweep) {
     check.place = rate.curve;
     check.metric = "floor";
     check.counts = rate.counts();
+    check.reason = bias_obstacle(sweep, rate.curve);
+    if (!check.reason.empty()) continue;
     const auto line = std::ranges::find(lines, sweep.at(rate.curve, {"K", "T"}), &Scaling::at);
     if (rate.shape == Shape::coarse) {
       check.verdict = Verdict::inconclusive;

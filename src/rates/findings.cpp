@@ -15,7 +15,7 @@ std::string range_of(const std::vector<double>& values) {
   return from == to ? from : from + " to " + to;
 }
 
-std::vector<std::string> summarise(const Findings& findings, const Counts& counts) {
+std::vector<std::string> summarise(const Findings& findings, const Sweep& sweep) {
   const std::vector<Rate>& rates = findings.rates;
   std::vector<double> exponents, floor_exponents;
   double floor_limit = 0;
@@ -40,6 +40,11 @@ std::vector<std::string> summarise(const Findings& findings, const Counts& count
                                   floor_exponents.empty() ? ""
                                                           : "; it scales as epsilon^q with q = " +
                                                                 range_of(floor_exponents)));
+    if (std::ranges::any_of(rates, [&](const Rate& rate) {
+          return rate.floor_found() && sweep.keeps_step_noise(rate.curve.variant);
+        })) {
+      summary.emplace_back(step_noise_caveat);
+    }
   } else if (floor_limit > 0) {
     summary.push_back(fmt::format(
         "No floor is found; in the curves that have a rate, any is below {:.2g}.", floor_limit));
@@ -52,7 +57,7 @@ std::vector<std::string> summarise(const Findings& findings, const Counts& count
     summary.push_back(
         fmt::format("There are too few usable points for a rate in {}.", share(count)));
   }
-  if (counts.done < counts.requested()) {
+  if (const Counts counts = sweep.counts(); counts.done < counts.requested()) {
     summary.push_back(fmt::format("Not every run is done: {}.", to_text(counts)));
   }
   return summary;
@@ -69,7 +74,7 @@ Findings fit_sweep(const Sweep& sweep, const std::string& metric) {
   findings.terms = fit_terms(sweep, findings.rates);
   findings.scalings = scale_metric(sweep, metric);
   findings.stability = split_risks(sweep);
-  findings.summary = summarise(findings, sweep.counts());
+  findings.summary = summarise(findings, sweep);
   return findings;
 }
 

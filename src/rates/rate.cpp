@@ -65,7 +65,7 @@ void limit_floor(const Statistic& last, const std::optional<FlooredFit>& floored
     rate.floor.high = std::min(rate.floor.high, std::abs(law.floor.value) + law.floor.margin());
   }
   // A floor that is likely, though not found, would make the true exponent larger.
-  if (law.floor.value > law.floor.margin(likely)) {
+  if (law.floor.value > law.floor.margin(likely) && law.decay.exceeds(0, likely)) {
     rate.exponent = covering(rate.exponent, law.decay.estimate());
     rate.scale = covering(rate.scale, exponential(law.log_scale.estimate()));
   }
@@ -177,6 +177,9 @@ std::vector<Rate> fit_rates(const Sweep& sweep, const std::string& metric) {
     if (const std::string objection = sweep.objection(metric, curve.variant); objection.empty()) {
       rate = fit_rate(std::move(points));
       rate.sentence = rate_sentence(rate, metric);
+      if (rate.floor_found() && sweep.keeps_step_noise(curve.variant)) {
+        rate.sentence += std::string(" ") + step_noise_caveat;
+      }
     } else {
       rate.points = std::move(points);
       rate.shape = Shape::coarse;

@@ -53,6 +53,9 @@ struct Rate {
 /// Fewer seeds than this give intervals too wide to be of much use.
 inline constexpr std::size_t enough_seeds = 5;
 
+inline constexpr const char* step_noise_caveat =
+    "With a constant step a floor includes the step's own noise, so it need not be a bias.";
+
 /// Chooses the window and the law for points in ascending T.
 Rate fit_rate(std::vector<RatePoint> points);
 /// The rate of each curve, with its sentence and advice.

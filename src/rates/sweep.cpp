@@ -142,6 +142,11 @@ Statistic Sweep::mean(std::span<const double> values, const Place& cell) const {
   return mean_over_seeds(kept, is_deterministic(settings(cell.variant)));
 }
 
+bool Sweep::keeps_step_noise(std::size_t variant) const {
+  return settings(variant).word("schedule") == "constant" &&
+         std::isfinite(settings(variant).number("batch"));
+}
+
 std::string Sweep::objection(const std::string& metric, std::size_t variant) const {
   const std::int64_t checkpoints = settings(variant).whole("checkpoints");
   if (metric != "sps_mean" || checkpoints >= fewest_checkpoints) return {};

@@ -63,6 +63,8 @@ class Sweep {
   Statistic mean(std::span<const double> values, const Place& cell) const;
   /// Why no conclusion may be drawn from a metric in a variant; empty if one may.
   std::string objection(const std::string& metric, std::size_t variant) const;
+  /// Whether the gradients are noisy and the step size does not fall with T.
+  bool keeps_step_noise(std::size_t variant) const;
 
  protected:
   /// For every run, a scalar or a trace's last checkpoint.

@@ -104,7 +104,9 @@ TEST(Preconditions, EachBrokenOneIsNamed) {
       {"stability", "no twin", {}},
       {"stability", "batch", {{"twin", true}, {"batch", 2.0}}},
       {"stability", "2/L", {{"twin", true}}, {{"gamma", 1.01}}},
-      {"bias-free-limit", "three or more K", {}}};
+      {"bias-free-limit", "three or more K", {}, {}, 0.1},
+      {"bias-free-limit", "epsilon = 0", {}},
+      {"bias-free-limit", "constant step", {{"schedule", string("constant")}}, {}, 0.1}};
   for (const Case& broken : cases) {
     PlantedSweep sweep = one_cell(broken.epsilon);
     for (const auto& [key, value] : broken.settings) sweep.set(key, value);

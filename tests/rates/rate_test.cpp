@@ -93,6 +93,12 @@ TEST(Rate, AConstantIsAFloorWithoutAnExponent) {
   EXPECT_TRUE(std::isnan(rate.exponent.value));
 }
 
+TEST(Rate, AFloorUnderAConstantStepIsNotCalledABias) {
+  PlantedSweep sweep = one_curve(ring_law);
+  sweep.set("schedule", std::string("constant"));
+  EXPECT_THAT(only_rate(sweep).sentence, HasSubstr("need not be a bias"));
+}
+
 TEST(Rate, AGrowingMetricHasANegativeExponent) {
   const Rate rate = only_rate(one_curve([](auto& run) { return run.T * root_law(run); }));
   EXPECT_EQ(rate.regime(), Regime::asymptotic);
