@@ -15,7 +15,8 @@ def mean_and_band(values: Array, *, positive: bool) -> tuple[Array, Array, Array
     seeds = len(values)
     with np.errstate(all="ignore"):
         mean = values.mean(axis=0)
-        error = np.sqrt(np.square(values - mean).sum(axis=0) / (seeds - 1) / seeds)
+        # hypot, since the squares of a run that blows up would overflow.
+        error = np.hypot.reduce(values - mean, axis=0) / np.sqrt((seeds - 1) * seeds)
         half = stdtrit(max(seeds - 1, 1), 0.975) * error
         if positive:
             return mean, mean * np.exp(-half / mean), mean * np.exp(half / mean)

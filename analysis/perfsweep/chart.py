@@ -1,7 +1,5 @@
 """Lays curves out: one axis of the sweep gives the colours, and the others give the panels."""
 
-import math
-import textwrap
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
@@ -12,26 +10,15 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from . import scales, words
-from .curves import Curve, Role, distinct, tied
+from .curves import DIVERGED, Curve, Role, distinct, tied
+from .dataset import Value
 from .errors import NothingToDrawError
+from .frame import STYLE, frame
 
 MOST_PANELS = 12
 MOST_COLOURS = 12
 # Okabe and Ito's colours, which stay apart under colour blindness.
 PALETTE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"]
-STYLE: Any = {
-    "font.size": 9,
-    "axes.titlesize": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "legend.frameon": False,
-    "text.usetex": False,
-    "figure.autolayout": False,
-}
-LINE_HEIGHT = 0.16  # All lengths are in inches.
-LETTER_WIDTH = 0.072
 
 Item = TypeVar("Item")
 
@@ -61,15 +48,19 @@ def chart(
     facets = [axis for axis in counts if axis not in hue]
 
     notes = list(notes)
+    constant = {axis: places[0][axis] for axis in facets if axis not in varying}
+    if constant and len(constant) < len(facets):
+        facets = [axis for axis in facets if axis in varying]
+        notes.insert(0, f"{words.place(constant)}.")
     hues = _thin(distinct(places, hue), MOST_COLOURS, "colours", notes)
     panels = _thin(distinct(places, facets), MOST_PANELS, "panels", notes)
     colours = dict(zip(hues, _colours(len(hues)), strict=True))
     low, high, cut = scales.y_limits(lines, log=log)
     if cut:
-        notes.append("Curves that blow up leave the frame.")
+        notes.append("Values that blow up leave the frame.")
 
     legend = [
-        (words.place(dict(zip(hue, values, strict=True))), Line2D([], [], color=colour, lw=2.5))
+        (_hue_label(hue, values, hues), Line2D([], [], color=colour, linewidth=2.5))
         for values, colour in colours.items()
         if hue
     ]
@@ -78,7 +69,7 @@ def chart(
     legend += [(role.label, Line2D([], [], **_pen(role, plain))) for role in roles]
     titles = [words.place(dict(zip(facets, values, strict=True))) for values in panels]
     with mpl.rc_context(STYLE):
-        figure = _frame(titles, x_label, y_label, legend, " ".join(notes))
+        figure = frame(titles, x_label, y_label, legend, " ".join(notes))
 
     x = np.unique(np.concatenate([curve.x for curve in curves]))
     marked = [curve.x for curve in curves if curve.role.marker]
@@ -98,6 +89,13 @@ def _thin(items: list[Item], most: int, what: str, notes: list[str]) -> list[Ite
         return items
     notes.append(f"Only {most} of {len(items)} {what} are drawn; select others in Python.")
     return [items[round(position)] for position in np.linspace(0, len(items) - 1, most)]
+
+
+def _hue_label(axes: list[str], values: tuple[Value, ...], hues: list[tuple[Value, ...]]) -> str:
+    """Words such as "entropy" speak for themselves."""
+    if len(axes) == 1 and all(isinstance(hue[0], str) for hue in hues):
+        return str(values[0])
+    return words.place(dict(zip(axes, values, strict=True)))
 
 
 def _colours(count: int) -> list[Any]:
@@ -124,61 +122,16 @@ def _draw(axes: Axes, curve: Curve, colour: Any, *, log: bool) -> None:
         axes.axvline(curve.x[0], label=curve.role.label, **pen)
         return
     y = np.where(scales.visible(curve.y, log=log), curve.y, np.nan)
+    bottom, top = axes.get_ylim()
+    if curve.role is DIVERGED:
+        y, pen["clip_on"] = np.clip(y, bottom, top), False
+    elif len(y) == 1 and not curve.role.marker:
+        pen.update(marker="_", markersize=14)
     axes.plot(curve.x, y, label=curve.role.label, **pen)
     if curve.band is not None and np.isfinite(curve.band[0]).any():
-        low, high = np.clip(curve.band, *axes.get_ylim())
+        low, high = np.where(y <= top, np.clip(curve.band, bottom, top), np.nan)
         if curve.role.marker:
-            axes.vlines(curve.x, low, high, color=pen["color"], linewidth=1)
+            known = np.isfinite(low) & np.isfinite(high)
+            axes.vlines(curve.x[known], low[known], high[known], color=pen["color"], linewidth=1)
         else:
             axes.fill_between(curve.x, low, high, color=pen["color"], alpha=0.16, linewidth=0)
-
-
-def _literal(text: str, width: float) -> str:
-    """Wraps text to a width, and keeps a user's dollar signs from starting mathtext."""
-    unbroken = text.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
-    return textwrap.fill(unbroken, int(width / LETTER_WIDTH)).replace("$", r"\$")
-
-
-def _frame(
-    titles: list[str], x_label: str, y_label: str, legend: list[tuple[str, Line2D]], note: str
-) -> Figure:
-    """Empty panels, with the legend on their right and the note below."""
-    columns = len(titles) if len(titles) <= 4 else 3 if len(titles) in (5, 6, 9) else 4
-    rows = math.ceil(len(titles) / columns)
-    width, height = {1: (3.2, 2.7), 2: (4.3, 2.7), 3: (3.0, 2.4), 4: (2.2, 2.1)}[columns]
-    titles = [_literal(title, width) for title in titles]
-    labels = [_literal(label, 2.2) for label, _ in legend]
-    longest = max((len(line) for label in labels for line in label.split("\n")), default=0)
-    left, gap, right = 0.8, 0.2, 0.6 + LETTER_WIDTH * longest if legend else 0.2
-    total_width = left + columns * (width + gap) - gap + right
-    note = _literal(note, total_width * 1.1)
-    top = 0.15 + LINE_HEIGHT * max(title.count("\n") + 1 for title in titles)
-    bottom = 0.6 + LINE_HEIGHT * (note.count("\n") + 1)
-    legend_height = 0.2 * sum(label.count("\n") + 1 for label in labels)
-    height = max(height, legend_height / rows - 0.2)
-    total_height = rows * (top + height + 0.2) - 0.2 + bottom
-
-    figure = Figure(figsize=(total_width, total_height))
-    for position, title in enumerate(titles):
-        row, column = divmod(position, columns)
-        x = left + column * (width + gap)
-        y = bottom + (rows - 1 - row) * (top + height + 0.2)
-        box = (x / total_width, y / total_height, width / total_width, height / total_height)
-        axes = figure.add_axes(box)
-        axes.set_title(title, y=1)
-        axes.tick_params(labelleft=column == 0, labelsize=8.5, grid_color="#e8e8e8")
-        if column == 0:
-            axes.set_ylabel(_literal(y_label, height + 0.4))
-        if position + columns >= len(titles):
-            axes.set_xlabel(_literal(x_label, width))
-    if legend:
-        corner = (1 - right / total_width, 1 - (top - 0.1) / total_height)
-        handles = [handle for _, handle in legend]
-        box_of_names = figure.legend(
-            handles, ["-"] * len(legend), loc="upper left", bbox_to_anchor=corner
-        )
-        # Set afterwards, since a legend leaves out labels that start with an underscore.
-        for text, label in zip(box_of_names.get_texts(), labels, strict=True):
-            text.set_text(label)
-    figure.text(0.1 / total_width, 0.08 / total_height, note, fontsize=7.5, color="#555555")
-    return figure

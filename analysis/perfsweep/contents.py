@@ -1,5 +1,6 @@
 """Which figures a sweep's report has, and in what order."""
 
+import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -25,14 +26,19 @@ class Entry:
 
 
 def metrics(data: xr.Dataset) -> list[str]:
-    """What the report fits. A sweep that records excess risk is about it, so that comes first."""
-    return [name for name in ("excess_risk", "twin_distance", "sps_mean") if name in data]
+    """What the report fits. A constrained sweep without a shift is about excess risk, not g."""
+    names = [name for name in ("excess_risk", "twin_distance") if name in data]
+    unshifted = axis_values(data, "epsilon") == [0]
+    if "excess_risk" in data and unshifted and "radius" not in data.dims:
+        return names
+    return [*names, "sps_mean"]
 
 
 def entries(data: xr.Dataset, verdicts: Json, level: float | None) -> Iterator[Entry]:
     yield from _rates(data, verdicts)
     yield from _stability(data)
-    yield from _floors(data, level)
+    if "sps_mean" in metrics(data) or level:
+        yield from _floors(data, level)
     yield from _traces(data)
 
 
@@ -41,11 +47,23 @@ def _rates(data: xr.Dataset, verdicts: Json) -> Iterator[Entry]:
         title = words.name(metric)
         if data.sizes["T"] > 1 or metric == metrics(data)[0]:
             draw = partial(figures.rate, data, metric, verdicts)
-            yield Entry("rates", f"{metric}-T", f"The {title} against T", draw)
-        for axis in extra_axes(data):
+            if _bounds_are_far(verdicts, metric):
+                close = partial(draw, bounds=False)
+                yield Entry("rates", f"{metric}-T-fit", f"The {title} against T", close)
+                yield Entry("rates", f"{metric}-T", "The same, under its bound", draw)
+            else:
+                yield Entry("rates", f"{metric}-T", f"The {title} against T", draw)
+        for axis in extra_axes(data) + (["K"] if data.sizes["T"] == 1 else []):
             if sum(not isinstance(value, str) for value in axis_values(data, axis)) > 1:
                 draw = partial(figures.scaling, data, metric, axis, verdicts)
                 yield Entry("rates", f"{metric}-{axis}", f"The {title} against {axis}", draw)
+
+
+def _bounds_are_far(verdicts: Json, metric: str) -> bool:
+    """Whether a frame that holds the bounds would flatten the data."""
+    cells = [cell for claim in verdicts["claims"] for cell in claim["cells"]]
+    ratios = [cell["ratio"] for cell in cells if cell["metric"] == metric and cell["ratio"]]
+    return bool(ratios) and statistics.median(ratios) < 0.005
 
 
 def _stability(data: xr.Dataset) -> Iterator[Entry]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from . import words
 from .dataset import Array, At, Value
 from .findings import Json
 
@@ -59,6 +60,17 @@ def along(axis: str, role: Role, points: Iterable[tuple[At, Json | float | None]
     return [through(dict(at), role, group) for at, group in groups.items()]
 
 
+def across(axis: str, role: Role, points: Sequence[tuple[At, Json | float | None]]) -> list[Curve]:
+    """As `along`, but axes that move with `axis` do not make each point a curve of its own."""
+    followers = tied([at for at, _ in points], axis)
+    return along(axis, role, [(without(at, *followers), y) for at, y in points])
+
+
+def label_across(axis: str, places: Sequence[At]) -> str:
+    followers = ", ".join(map(words.name, tied(places, axis)))
+    return words.name(axis) + (f" (and with it {followers})" if followers else "")
+
+
 def without(at: At, *axes: str) -> At:
     return {axis: value for axis, value in at.items() if axis not in axes}
 
@@ -74,7 +86,7 @@ def tied(places: Sequence[At], axis: str) -> list[str]:
     count = len(distinct(places, [axis]))
     return [
         other
-        for other in places[0]
+        for other in (places[0] if places else ())
         if other != axis
         and len(distinct(places, [other])) > 1
         and len(distinct(places, [axis, other])) == count

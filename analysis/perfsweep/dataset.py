@@ -69,7 +69,10 @@ def _batch_size(data: xr.Dataset) -> xr.DataArray:
 
 def axis_values(data: xr.Dataset, axis: str) -> list[Value]:
     infinity = "full" if axis == "batch" else "none"
-    return [infinity if x == math.inf else x for x in np.atleast_1d(data[axis].values).tolist()]
+    values = np.atleast_1d(data[axis].values)
+    if values.dtype == np.int8:  # How the file stores true and false.
+        values = values.astype(bool)
+    return [infinity if x == math.inf else x for x in values.tolist()]
 
 
 def extra_axes(data: xr.Dataset) -> list[str]:

@@ -6,9 +6,9 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from . import words
+from . import scales, words
 from .chart import chart
-from .curves import BOUND, FIT, MEASURED, Curve, Role, along, through, without
+from .curves import BOUND, FIT, MEASURED, Curve, Role, across, along, label_across, through, without
 from .dataset import At, contains
 from .findings import Json, fit, verify
 
@@ -21,7 +21,9 @@ UPPER_LIMIT = Role("none found: upper limit", line="", marker="v", hollow=True)
 COLOUR_BY = ("geometry", "sampling", "epsilon")
 
 
-def rate(data: xr.Dataset, metric: str = "sps_mean", verdicts: Json | None = None) -> Figure:
+def rate(
+    data: xr.Dataset, metric: str = "sps_mean", verdicts: Json | None = None, *, bounds: bool = True
+) -> Figure:
     """A metric against T, with its fit and its bound. `verdicts` is a result of `verify`."""
     curves = []
     rates = [each for each in fit(data, metric)["rates"] if contains(data, each["at"])]
@@ -35,7 +37,8 @@ def rate(data: xr.Dataset, metric: str = "sps_mean", verdicts: Json | None = Non
             y = each["scale"]["value"] * x ** -each["exponent"]["value"]
             y += each["floor"]["value"] if each["floor_found"] else 0
             curves.append(Curve(at, FIT if each["regime"] == "asymptotic" else TRANSIENT, x, y))
-    curves += _bounds(verdicts or verify(data), metric, "T", [each["at"] for each in rates])
+    if bounds:
+        curves += _bounds(verdicts or verify(data), metric, "T", [each["at"] for each in rates])
     notes = _notes([point for each in rates for point in each["points"]])
     return chart(curves, "deployments T", words.name(metric), colour_by=COLOUR_BY, notes=notes)
 
@@ -68,13 +71,16 @@ def floor(data: xr.Dataset, against: str = "epsilon") -> Figure:
     findings = fit(data)
     rates = [each for each in findings["rates"] if contains(data, each["at"])]
     role = FLOOR if against == "epsilon" else Role(FLOOR.label, marker="o")
-    curves = along(against, role, [(r["at"], r["floor"]) for r in rates if r["floor_found"]])
-    curves += along(against, UPPER_LIMIT, [(r["at"], r["floor_upper_limit"]) for r in rates])
+    curves = across(
+        against, role, [(r["at"], r["floor"] if r["floor_found"] else None) for r in rates]
+    )
+    curves += across(against, UPPER_LIMIT, [(r["at"], r["floor_upper_limit"]) for r in rates])
     for each in findings["floors"]:
         if against == "epsilon" and each["exponent"] and contains(data, each["at"]):
             curves.append(_power_law(each, FIT, each["epsilon"]))
     notes = ["Intervals and upper limits are at 95%."]
-    return chart(curves, words.name(against), "floor of the time average", notes=notes)
+    x_label = label_across(against, [each["at"] for each in rates])
+    return chart(curves, x_label, "floor of the time average", notes=notes)
 
 
 def risk_split(data: xr.Dataset) -> Figure:
@@ -105,7 +111,12 @@ def risk_split(data: xr.Dataset) -> Figure:
             if steps:
                 curves.append(through(at, role, [(steps, None)]))
     notes = ["Means over seeds, with 95% intervals. A part that is not above zero is not drawn."]
-    return chart(curves, "steps", "risk", colour_by=None, notes=notes)
+    figure = chart(curves, "steps", "risk", colour_by=None, notes=notes)
+    # The gap starts near zero and a bound near infinity, but the excess risk is what matters.
+    excess = np.concatenate([c.y[c.y > 0] for c in curves if c.role is parts["excess_risk"]])
+    for axes in figure.axes if len(excess) else []:
+        scales.set_y(axes, excess.min() / 30, excess.max() * 30, log=True)
+    return figure
 
 
 def _power_law(finding: Json, role: Role, span: Sequence[float]) -> Curve:

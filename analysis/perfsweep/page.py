@@ -49,6 +49,8 @@ def report(
             status=status,
             claims=verdicts["claims"],
             fits=fits,
+            sps=findings.fit(data),
+            constrained="theta_average" in data,
             settings=json.loads(data.attrs["spec"])["settings"],
             axes={str(axis): axis_values(data, str(axis)) for axis in data["status"].dims},
             sections=_draw(data, verdicts, level, Path(figures) if figures else None),

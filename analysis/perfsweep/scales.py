@@ -16,7 +16,7 @@ SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def _log_label(value: float, _position: int) -> str:
-    if value <= 0 or 0.01 <= value <= 1000 or float(f"{value:.1e}") != float(f"{value:.3e}"):
+    if value <= 0 or 0.01 <= value < 1e4 or float(f"{value:.1e}") != float(f"{value:.3e}"):
         return words.number(value, 4)
     mantissa, exponent = f"{value:.1e}".split("e")
     power = "10" + str(int(exponent)).translate(SUPERSCRIPTS)
@@ -32,7 +32,9 @@ def _log_ticks(low: float, high: float) -> list[float]:
         if len(ticks) >= 3:
             return ticks[:: math.ceil(len(ticks) / 7)]
     return [
-        float(tick) for tick in ticker.MaxNLocator(4).tick_values(low, high) if low <= tick <= high
+        float(tick)
+        for tick in ticker.MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
+        if low <= tick <= high
     ]
 
 
@@ -43,7 +45,8 @@ def set_log_x(axes: Axes, values: Array, marked: Array) -> None:
     margin = max((high / low) ** 0.05, 1.1)
     ticks = marked[marked > 0].tolist()
     crowded = len(ticks) > 6 or (np.diff(np.log(ticks)) < np.log(high / low) / 7).any()
-    if crowded or ticks[:1] + ticks[-1:] != [low, high]:
+    unround = any(len(_log_label(tick, 0)) > 5 or (tick > 1100 and tick % 100) for tick in ticks)
+    if crowded or unround or ticks[:1] + ticks[-1:] != [low, high]:
         ticks = _log_ticks(low / margin, high * margin)
     if values.min() > 0:
         axes.set_xscale("log")
@@ -58,19 +61,30 @@ def set_log_x(axes: Axes, values: Array, marked: Array) -> None:
 
 
 def y_limits(curves: Sequence[Curve], *, log: bool) -> tuple[float, float, bool]:
-    """Limits that fit the means, and whether they cut off a curve that blows up."""
-    shown = [curve.y[visible(curve.y, log=log)] for curve in curves]
-    sizes = np.sort([np.abs(y).max() for y in shown])
-    typical = sizes[(len(sizes) - 1) // 2]
-    ceiling = min(typical * (1e8 if log else 1e3) or math.inf, 1e250)
-    kept = np.concatenate([y for y in shown if np.abs(y).max() <= ceiling] or shown)
-    low, high = kept.min(), min(kept.max(), 1e250)
+    """Limits that fit the means, and whether they cut off something that blows up."""
+    pieces: dict[bool, list[Array]] = {}
+    for curve in curves:
+        y = curve.y[visible(curve.y, log=log)]
+        # A line stays or goes as a whole, and marks one by one. Bounds are judged among themselves.
+        parts = np.split(y, len(y)) if curve.role.marker else [y]
+        pieces.setdefault(curve.role.line == "--", []).extend(parts)
+    kept = []
+    for group in pieces.values():
+        sizes = np.array([np.abs(piece).max() for piece in group])
+        ceiling = max(np.sort(sizes)[(len(sizes) - 1) // 2] * (1e5 if log else 1e3), 1e3)
+        kept += [piece for piece, size in zip(group, sizes, strict=True) if size <= ceiling]
+    cut = len(kept) < sum(map(len, pieces.values()))
+    low, high = np.concatenate(kept).min(), min(np.concatenate(kept).max(), 1e250)
     if log:
         low = max(low, 1e-250)
         margin = max(math.exp((math.log(high) - math.log(low)) * 0.06), 1.25)
-        return low / margin, high * margin, sizes[-1] > ceiling
-    margin = (high - low) * 0.08 or abs(high) * 0.1 or 1
-    return low - margin, high + margin, sizes[-1] > ceiling
+        return low / margin, high * margin, cut
+    # Bands may widen the frame, but by no more than half on each side.
+    edges = np.concatenate([[low, high], *(np.ravel(c.band) for c in curves if c.band)])
+    near = edges[np.abs(edges - (low + high) / 2) <= high - low]
+    low, high = near.min(initial=low), near.max(initial=high)
+    margin = (high - low) * 0.05 or abs(high) * 0.1 or 1
+    return low - margin, high + margin, cut
 
 
 def set_y(axes: Axes, low: float, high: float, *, log: bool) -> None:

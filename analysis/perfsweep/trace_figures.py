@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from . import words
 from .bands import mean_and_band
 from .chart import chart
-from .curves import DIVERGED, JOINED, MEAN, Curve, Role, along, tied, without
-from .dataset import Array, At, Cell, Status, longest_cells
+from .curves import DIVERGED, JOINED, MEAN, Curve, Role, across, label_across
+from .dataset import Array, Cell, Status, longest_cells
 from .errors import BadInputError, NothingToDrawError
 from .findings import Json
 
@@ -64,8 +64,9 @@ def plateau(data: xr.Dataset, against: str = "epsilon") -> Figure:
         points.append(
             (cell.at, _estimate(*mean_and_band(cell["sps"][:, late].mean(axis=1), positive=True)))
         )
-    curves = along(against, JOINED, _untie(points, against))
-    return chart(curves, words.name(against), "plateau of g", notes=[_seeds_note(cells)])
+    curves = across(against, JOINED, points)
+    x_label = label_across(against, [cell.at for cell in cells])
+    return chart(curves, x_label, "plateau of g", notes=[_seeds_note(cells)])
 
 
 def samples_needed(
@@ -86,13 +87,13 @@ def samples_needed(
         has_band = len(cell["sps"]) > 1
         points.append((cell.at, _estimate(mean, *((low, high) if has_band else (math.nan,) * 2))))
         missed.append((cell.at, samples[-1] if mean == math.inf else None))
-    curves = along(against, JOINED, _untie(points, against))
-    curves += along(against, NOT_REACHED, _untie(missed, against))
+    curves = across(against, JOINED, points)
+    curves += across(against, NOT_REACHED, missed)
     notes = ["A bar runs between the checkpoints where the two edges of the 95% band get there."]
     if at_start := sum(estimate["value"] == 0 for _, estimate in points):
         notes.append(f"{at_start} of {len(points)} curves start below the level.")
     label = f"samples to reach g ≤ {words.number(level)}"
-    return chart(curves, words.name(against), label, notes=notes)
+    return chart(curves, label_across(against, [cell.at for cell in cells]), label, notes=notes)
 
 
 def _default_level(means: Sequence[Array]) -> float:
@@ -127,14 +128,6 @@ def _mean(cell: Cell, variable: str, against: str, role: Role) -> list[Curve]:
 
 def _estimate(value: Array | float, low: Array | float, high: Array | float) -> Json:
     return {"value": float(value), "low": float(low), "high": float(high)}
-
-
-def _untie(
-    points: Sequence[tuple[At, Json | float | None]], axis: str
-) -> list[tuple[At, Json | float | None]]:
-    """Drops the axes that move with `axis`, which would leave each point a curve of its own."""
-    followers = tied([at for at, _ in points], axis)
-    return [(without(at, *followers), y) for at, y in points]
 
 
 def _seeds_note(cells: Sequence[Cell]) -> str:

@@ -36,22 +36,22 @@ def number(value: float | None, digits: int = 3) -> str:
         return "–"
     rounded = float(f"{value:.{digits}g}")
     if rounded == 0 or 1e-3 <= abs(rounded) < 1e5 or not math.isfinite(rounded):
-        return f"{rounded:.12g}"
+        return f"{rounded:.15g}"
     mantissa, exponent = f"{rounded:.{digits - 1}e}".split("e")
-    return f"{float(mantissa):.12g}e{int(exponent)}"
+    return f"{float(mantissa):.15g}e{int(exponent)}"
 
 
-def setting(value: Value | list[Value] | None) -> str:
+def setting(value: Value | list[Value] | None, digits: int = 5) -> str:
     if value is None:
         return "∞"
     if isinstance(value, list):
-        return f"[{', '.join(map(setting, value))}]"
+        return f"[{', '.join(setting(item, digits) for item in value)}]"
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, str):
         return value
     if value != int(value) or abs(value) > 1e15:
-        return number(value, 5)
+        return number(value, digits)
     return min(str(int(value)), number(value, 16), key=len)
 
 

@@ -36,6 +36,11 @@ def test_bands_cover_the_true_mean(positive, seeds, least):
     assert least < np.mean((low <= 1) & (high >= 1)) < 0.96
 
 
+def test_the_band_of_huge_values_is_finite():
+    _, low, high = mean_and_band(np.array([1e200, 2e200, 3e200]), positive=False)
+    assert (low, high) == pytest.approx((2e200 - 2.4841e200, 2e200 + 2.4841e200), rel=1e-3)
+
+
 def test_a_trace_follows_the_closed_form_within_its_band(gaussian):
     (axes,) = figures.trace(perfsweep.load(gaussian).sel(epsilon=0.5), "sps").axes
     ((t, g),) = lines(axes)
@@ -54,6 +59,7 @@ def test_a_diverged_cell_ends_at_a_mark_and_leaves_the_others_readable(gaussian)
     assert np.isnan(lines(axes)[2][1, -1])
     assert "diverged in 1 of 3 cells" in texts(figure)
     assert axes.get_ylim()[1] < 10
+    assert lines(axes, "a seed diverges")[0][1, 0] == axes.get_ylim()[1]
 
 
 def test_unfinished_runs_are_left_out_and_said_to_be(ring):
@@ -128,6 +134,27 @@ def test_a_large_grid_is_thinned_with_a_note(tmp_path):
     assert "Only 12 of 14 panels" in texts(figure)
 
 
+def test_axes_tied_by_where_stay_one_curve_and_flags_are_words(tmp_path):
+    spec = """
+    [problem]
+    kind = "linear"
+    [data]
+    rows = 50
+    [grid]
+    seeds = 2
+    intercept = [false, true]
+    K = [1, 2, 4]
+    batch = [1, 2, 4]
+    where = "K * batch == 4"
+    T = 10
+    """
+    figure = figures.plateau(perfsweep.load(sweep(tmp_path, spec)), "K")
+    (axes,) = figure.axes
+    assert [K.tolist() for K, _ in lines(axes)] == [[1, 2, 4]] * 2
+    assert "K (and with it batch)" in texts(figure)
+    assert "intercept = true" in texts(figure)
+
+
 def test_the_split_shows_both_stopping_times(stability):
     data = perfsweep.load(stability).sel(rows=20)
     (axes,) = figures.risk_split(data).axes
@@ -146,14 +173,14 @@ def test_the_twins_distance_is_drawn_against_rows_under_its_bound(stability):
 
 
 def test_names_from_a_users_files_stay_text(linear):
-    name, values = r"cost in $ per \frac{$", [r"$\undefined$", r"a\$b$ <b>"]
+    name, values = r"cost in $ per \frac{$", [r"_$\undefined$", r"a\$b$ <b>"]
     data = perfsweep.load(linear).sel(batch=1, K=1, epsilon=0).assign_coords(loss=values)
-    figure = figures.trace(data.rename(risk=name, loss="_kind"), name)
+    figure = figures.trace(data.rename(risk=name), name)
     image = io.StringIO()
     with mpl.rc_context({"svg.fonttype": "none"}):
         figure.savefig(image, format="svg")
     svg = " ".join(image.getvalue().split())
-    for text in (name, r"_kind = $\undefined$", r"_kind = a\$b$ &lt;b&gt;"):
+    for text in (name, r"_$\undefined$", r"a\$b$ &lt;b&gt;"):
         assert f">{text}</text>" in svg
 
 
