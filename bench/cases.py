@@ -123,6 +123,7 @@ NETWORK = Case(
 )
 # Few checkpoints, so that the steps are what is timed.
 STEPS = replace(NETWORK, checkpoints=2)
+ALONE = replace(LINEAR, seeds=1, epsilon=(0.5,))
 
 CASES = {
     "linear": LINEAR,
@@ -139,9 +140,13 @@ CASES = {
     "network-batch1-K16": replace(STEPS, batch=1, K=16, T=600),
     "network-batch256": replace(STEPS, batch=256, T=200),
     "network-256-64": replace(STEPS, hidden=(256, 64), T=500),
-    "linear-alone": replace(LINEAR, seeds=1, epsilon=(0.5,), T=60_000_000),
-    "linear-d57-alone": replace(LINEAR, features=57, seeds=1, epsilon=(0.5,), T=40_000_000),
-    "network-alone": replace(NETWORK, seeds=1, epsilon=(1.0,), T=100_000),
+    "linear-alone": replace(ALONE, T=60_000_000),
+    "linear-d57-alone": replace(ALONE, features=57, T=40_000_000),
+    "linear-d3-alone": replace(ALONE, features=3, T=60_000_000),
+    "linear-d500-alone": replace(ALONE, features=500, T=10_000_000),
+    "linear-batch5-alone": replace(ALONE, batch=5, T=25_000_000),
+    "network-batch1-alone": replace(STEPS, seeds=1, epsilon=(1.0,), batch=1, T=400_000),
+    "network-alone": replace(NETWORK, seeds=1, epsilon=(1.0,), T=350_000),
 }
 
 EXACT = Case(

@@ -59,7 +59,7 @@ class Program:
         return int(output.split()[-1]) * 1024 / 1e6
 
     def peak(self) -> tuple[float, str]:
-        """One core's operations a second in multiply-adds, and the SIMD target that reached them."""
+        """One core's operations a second in multiply-adds, and the target that reached them."""
         options = ["--benchmark_filter=multiply_add_peak", "--benchmark_format=json"]
         options += ["--benchmark_min_time=0.1", "--benchmark_repetitions=5"]
         report = json.loads(output_of([str(self.build / "bench" / "kernels_bench"), *options]))

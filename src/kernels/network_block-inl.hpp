@@ -76,7 +76,7 @@ class NetworkBlock {
                                    {values, stride_},
                                    layer.outputs,
                                    layer.inputs + 1,
-                                   size},
+                                   count},
                                   lookahead_);
       if (&layer == &layers_.back()) break;
       if (size == stride_) {
@@ -180,7 +180,7 @@ class NetworkBlock {
                               {result, stride_},
                               layer.inputs,
                               layer.outputs,
-                              padded(count_),
+                              count_,
                               addend},
                              lookahead_);
   }
