@@ -55,7 +55,7 @@ void measure_coordinator() {
   };
   coordinator.run(setup, queue, doze, counter);
   fmt::print(
-      "{:.0f} reports, each answered with a task: {:.0f} in a second of the coordinator's time\n",
+      "{:.0f} reports, each answered with tasks: {:.0f} in a second of the coordinator's time\n",
       counter.reports, counter.reports / (thread_seconds() - began));
   coordinator.dismiss(0);
 }

@@ -48,20 +48,34 @@ def ranks_of(launcher: subprocess.Popen[bytes]) -> list[int]:
     return [int(child) for path in lists for child in path.read_text().split()]
 
 
+def is_writing(launcher: subprocess.Popen[bytes]) -> bool:
+    """Whether the coordinator has the lock file open, which it has once MPI has started."""
+    with contextlib.suppress(OSError):
+        files = [file for rank in ranks_of(launcher) for file in Path(f"/proc/{rank}/fd").iterdir()]
+        return any(file.readlink().name.endswith(".h5.lock") for file in files)
+    return False
+
+
 def run_and_kill(command: list[str], chance: random.Random) -> bool:
     """False if the sweep ended first."""
     launcher = subprocess.Popen(
         LAUNCHER + command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
-    time.sleep(chance.uniform(0.12, 0.9))
-    with contextlib.suppress(FileNotFoundError, ProcessLookupError, IndexError):
+    while launcher.poll() is None and not is_writing(launcher):
+        time.sleep(0.002)
+    # Even in log time, so that the short making of a file is hit as well as the commits.
+    time.sleep(0.8 * 10 ** -chance.uniform(0, 2.5))
+    with contextlib.suppress(OSError, IndexError):
         os.kill(chance.choice(ranks_of(launcher)), signal.SIGKILL)
-    return launcher.wait(timeout=60) != 0
+    status = launcher.wait(timeout=60)
+    if status not in (0, 128 + signal.SIGKILL):
+        sys.exit(f"mpirun ended with status {status}")
+    return status != 0
 
 
 def main() -> None:
     program, wanted = sys.argv[1], int(sys.argv[2])
-    chance = random.Random(wanted)
+    chance = random.Random()
     kills = sweeps = 0
     with tempfile.TemporaryDirectory() as folder:
         spec, result = Path(folder, "spec.toml"), Path(folder, "out.h5")

@@ -42,16 +42,22 @@ double RunQueue::cost_of(std::uint64_t run) const {
 void RunQueue::open_next_cell() {
   if (cell_ == cells_.size()) return;
   const Cell& cell = cells_[cell_++];
-  for (std::size_t seed = 0; seed < grid_.seeds.size(); ++seed) {
-    for (std::size_t epsilon = 0; epsilon < grid_.epsilon.size(); ++epsilon) {
-      const std::size_t run = grid_.run_at({cell.variant, epsilon, cell.K, cell.T, seed});
-      if (to_do_[run]) waiting_.push_back(run);
+  // The ε of one seed share their draws, so a bundle's worth of them come together. Seeds come
+  // next, since they are neighbours in the file and take one write.
+  const std::size_t width = costs_[cell.variant].width;
+  for (std::size_t first = 0; first < grid_.epsilon.size(); first += width) {
+    const std::size_t end = std::min(first + width, grid_.epsilon.size());
+    for (std::size_t seed = 0; seed < grid_.seeds.size(); ++seed) {
+      for (std::size_t epsilon = first; epsilon < end; ++epsilon) {
+        const std::size_t run = grid_.run_at({cell.variant, epsilon, cell.K, cell.T, seed});
+        if (to_do_[run]) waiting_.push_back(run);
+      }
     }
   }
   // Full bundles are the cheapest, but none may be more than a thread's share of all that is left.
   const double share = std::ceil(remaining_cost_ / threads_ / cell.run_cost - 1e-6);
-  const auto width = static_cast<double>(costs_[cell.variant].width);
-  bundle_size_ = static_cast<std::size_t>(std::clamp(share, 1.0, width));
+
+  bundle_size_ = static_cast<std::size_t>(std::clamp(share, 1.0, static_cast<double>(width)));
 }
 
 double RunQueue::next_cost() const {

@@ -49,7 +49,7 @@ class RunQueue {
   std::size_t most_runs_;
   int threads_;
   std::vector<Cell> cells_;
-  /// The next cell to open, and what is left of the open one, by seed and then ε.
+  /// The next cell to open, and what is left of the open one.
   std::size_t cell_ = 0;
   std::deque<std::uint64_t> waiting_;
   std::size_t bundle_size_ = 1;

@@ -1,0 +1,69 @@
+"""Runs the manual's examples as they are printed. Those that install are in tests/install."""
+
+import os
+import random
+import re
+import subprocess
+import sys
+
+import pytest
+
+from program import PROGRAM, SOURCE, status, sweep
+
+PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
+SMALL_RING = '[problem]\nkind = "ring"\n[grid]\nseeds = 4\nK = [1, 2]\nT = [1e2, 1e3, 1e4]\n'
+
+
+def block(page, language):
+    text = (SOURCE / page).read_text(encoding="utf-8")
+    return re.search(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)[1]
+
+
+def execute(command, directory):
+    path = f"{PROGRAM.parent}{os.pathsep}{os.environ['PATH']}"
+    result = subprocess.run(
+        command, cwd=directory, env={**os.environ, "PATH": path}, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def write_table(path):
+    chance = random.Random(1)
+    rows = [(chance.gauss(0, 1), chance.gauss(0, 1), chance.gauss(0, 1)) for _ in range(200)]
+    lines = [f"{a},{b},{'yes' if a + noise > b else 'no'}\n" for a, b, noise in rows]
+    path.write_text("income,debt,defaulted\n" + "".join(lines))
+
+
+def test_the_readme_leads_from_a_table_to_a_report(tmp_path):
+    write_table(tmp_path / "mine.csv")
+    (tmp_path / "mine.toml").write_text(block("README.md", "toml"))
+    assert "greedy" in execute(["bash", "-ec", block("README.md", "sh")], tmp_path)
+    assert status(tmp_path / "mine.h5")["done"] == 16 * 3 * 7
+    assert "</html>" in (tmp_path / "mine.html").read_text(encoding="utf-8")
+
+
+def test_the_spec_page_extends_and_exports(tmp_path):
+    (tmp_path / "sweep.toml").write_text(block("docs/spec.md", "toml"))
+    execute(["bash", "-ec", block("docs/spec.md", "sh")], tmp_path)
+    assert len((tmp_path / "sweep.csv").read_text().splitlines()) == 1 + 12 * 4 * 2 * 5
+
+
+def test_the_data_page_picks_its_label(tmp_path):
+    write_table(tmp_path / "customers.csv")
+    spec = '[problem]\nkind = "linear"\n[grid]\nT = 10\n' + block("docs/data.md", "toml")
+    assert status(sweep(tmp_path, spec))["spec"]["settings"]["positive"] == "yes"
+
+
+def test_the_report_page_draws_from_the_shell_and_from_python(tmp_path):
+    sweep(tmp_path, SMALL_RING).rename(tmp_path / "ring.h5")
+    execute(["bash", "-ec", block("docs/report.md", "sh")], tmp_path)
+    assert list((tmp_path / "paper" / "figures").glob("*.pdf"))
+    execute([sys.executable, "-c", block("docs/report.md", "python")], tmp_path)
+    assert (tmp_path / "greedy.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
