@@ -83,7 +83,9 @@ def compare(program: Program, name: str, peers: list[str], repeats: int, peak: f
     share = f"{case.flops / ours / peak:.0%}"
     print_row(name, f"{ours:.3f} s", *cells, share, f"{program.megabytes(case):.0f} MB")
 
-    # The programs draw different rows and starts, so only the mean's size can agree.
+    # The programs draw different rows and starts, so only the size of a mean over runs can agree.
+    if case.runs == 1:
+        return [] if np.isfinite(outcome.sps).all() else [f"{name}: the run diverged"]
     factor = 2 if case.runs >= 64 else 10
     mean = float(outcome.sps.mean())
     return [

@@ -1,11 +1,15 @@
 #include "kernels/chunked_kernel.hpp"
 
+#include <hwy/aligned_allocator.h>
 #include <omp.h>
 
 #include <algorithm>
+#include <atomic>
+#include <new>
 #include <numeric>
 
 #include "kernels/denormals.hpp"
+#include "kernels/spin_barrier.hpp"
 
 namespace perfsweep {
 namespace {
@@ -40,7 +44,8 @@ class ChunkedKernel::Team {
       member.sums = kernel.make_sums(rows, std::min(count, chunk_));
       member.numbers.resize(std::min(count, chunk_));
     }
-    pulls_.resize(size_ * (alone() ? 2 : totals_.size()));
+    pulls_ = hwy::AllocateAligned<double>(size_ * (alone() ? 2 : totals_.size()));
+    if (!pulls_) throw std::bad_alloc();
   }
 
   /// Runs `body(member)` on each thread.
@@ -65,21 +70,21 @@ class ChunkedKernel::Team {
       }
       return;
     }
-#pragma omp barrier
-#pragma omp for schedule(dynamic)
-    for (std::size_t chunk = 0; chunk < totals_.size(); ++chunk) {
+    meet();
+    for (std::size_t chunk = 0; (chunk = next_++) < totals_.size();) {
       sum_chunk(member, query, draws, chunk, pull() + chunk * size_);
     }
+    meet();
     if (!query.wants_pull) return;
-#pragma omp for schedule(static)
-    for (std::size_t j = 0; j < size_; j += slice) {
+    for (std::size_t j = 0; (j = slice * next_++) < size_;) {
       for (std::size_t chunk = 1; chunk < totals_.size(); ++chunk) {
         add_to(pull() + j, pull() + chunk * size_ + j, std::min(slice, size_ - j));
       }
     }
+    meet();
   }
 
-  double* pull() { return pulls_.data(); }
+  double* pull() { return pulls_.get(); }
   Totals totals() const {
     Totals all;
     for (const Totals& part : totals_) all = {all.loss + part.loss, all.correct + part.correct};
@@ -94,6 +99,10 @@ class ChunkedKernel::Team {
 
   bool alone() const { return members_.size() == 1; }
 
+  void meet() {
+    barrier_.wait(omp_get_num_threads(), [this] { next_ = 0; });
+  }
+
   void sum_chunk(int member, const Query& query, std::span<const std::uint32_t> draws,
                  std::size_t chunk, double* pull) {
     auto& [sums, numbers] = members_[member];
@@ -107,7 +116,11 @@ class ChunkedKernel::Team {
   std::size_t count_, size_, chunk_;
   std::vector<Totals> totals_;
   std::vector<Member> members_;
-  AlignedDoubles pulls_;
+  SpinBarrier barrier_;
+  /// The next piece of work that no member has taken since they met.
+  std::atomic<std::size_t> next_ = 0;
+  /// Left uninitialised, so that the threads share the work of touching it first.
+  hwy::AlignedFreeUniquePtr<double[]> pulls_;
 };
 
 void ChunkedKernel::advance(const Rows& rows, std::int64_t K, const Segment& segment,
