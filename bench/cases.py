@@ -156,7 +156,7 @@ EXACT_CASES = [EXACT, replace(EXACT, loss="logistic"), replace(EXACT, hidden=(50
 
 # Long enough that starting MPI, about 0.3 s, is not what is measured.
 SCALING_CASES = {
-    "linear-many": replace(LINEAR, seeds=256, T=2_000_000),
+    "linear-many": replace(LINEAR, seeds=256, T=3_000_000),
     "network-many": replace(NETWORK, seeds=32),
     "network-full-alone": replace(STEPS, seeds=1, epsilon=(1.0,), batch=FULL, T=1000),
 }

@@ -76,8 +76,6 @@ void descend(const Variant& variant, const Recorder& recorder, const Course& cou
   const RunCost cost = variant.cost();
   const std::int64_t all_steps = course.K * course.T;
   const double step_cost = cost.of_run(course.K, course.T) / static_cast<double>(all_steps);
-  const auto longest_segment = static_cast<std::int64_t>(std::clamp(
-      segment_nanoseconds / (cost.per_step * static_cast<double>(runs.size())), 1.0, most_segment_steps));
   for (RunState& run : runs) {
     if (run.numbers.empty()) begin_run(variant, run);
   }
@@ -100,8 +98,13 @@ void descend(const Variant& variant, const Recorder& recorder, const Course& cou
       if (runs.empty()) return;
     }
 
-    const std::int64_t steps = std::min(longest_segment, course.times[checkpoint] * course.K - steps_done);
-    stepper.advance(runs, steps_done, steps, supervisor.threads());
+    const int threads = supervisor.threads();
+    const auto longest_segment = static_cast<std::int64_t>(
+        std::clamp(segment_nanoseconds * threads / (cost.per_step * static_cast<double>(runs.size())),
+                   1.0, most_segment_steps));
+    const std::int64_t steps =
+        std::min(longest_segment, course.times[checkpoint] * course.K - steps_done);
+    stepper.advance(runs, steps_done, steps, threads);
     steps_done += steps;
     supervisor.advance(step_cost * static_cast<double>(steps * runs.size()));
 
