@@ -36,18 +36,20 @@ def chart(
 
     With None the colours are the roles' own, and every axis gives panels.
     """
+    notes = list(notes)
+    if log and any((curve.y <= 0).any() for curve in curves):
+        notes.append("Values that are not above zero are not drawn.")
     lines = [c for c in curves if (np.isfinite(c.x) & scales.visible(c.y, log=log)).any()]
     curves = lines + [curve for curve in curves if curve.role.upright]
     if not lines:
         raise NothingToDrawError(f"no finished runs give {y_label} against {x_label}")
     places = [curve.at for curve in curves]
-    counts = {axis: len(distinct(places, [axis])) for axis in places[0]}
+    counts = {axis: len(distinct(places, [axis])) for axis in words.in_order(places[0])}
     varying = sorted((axis for axis in counts if counts[axis] > 1), key=lambda a: -counts[a])
     hue = [] if colour_by is None else [a for a in [*colour_by, *varying] if a in varying][:1]
     hue += tied(places, hue[0]) if hue else []
     facets = [axis for axis in counts if axis not in hue]
-
-    notes = list(notes)
+    facets.sort(key=lambda axis: counts[axis])  # The longest runs along the rows.
     constant = {axis: places[0][axis] for axis in facets if axis not in varying}
     if constant and len(constant) < len(facets):
         facets = [axis for axis in facets if axis in varying]

@@ -43,20 +43,23 @@ def entries(data: xr.Dataset, verdicts: Json, level: float | None) -> Iterator[E
 
 
 def _rates(data: xr.Dataset, verdicts: Json) -> Iterator[Entry]:
+    one_t = data.sizes["T"] == 1
+    axes = [
+        axis
+        for axis in extra_axes(data) + (["K"] if one_t else [])
+        if sum(not isinstance(value, str | bool) for value in axis_values(data, axis)) > 1
+    ]
     for metric in metrics(data):
-        title = words.name(metric)
-        if data.sizes["T"] > 1 or metric == metrics(data)[0]:
-            draw = partial(figures.rate, data, metric, verdicts)
-            if _bounds_are_far(verdicts, metric):
-                close = partial(draw, bounds=False)
-                yield Entry("rates", f"{metric}-T-fit", f"The {title} against T", close)
-                yield Entry("rates", f"{metric}-T", "The same, under its bound", draw)
-            else:
-                yield Entry("rates", f"{metric}-T", f"The {title} against T", draw)
-        for axis in extra_axes(data) + (["K"] if data.sizes["T"] == 1 else []):
-            if sum(not isinstance(value, str) for value in axis_values(data, axis)) > 1:
-                draw = partial(figures.scaling, data, metric, axis, verdicts)
-                yield Entry("rates", f"{metric}-{axis}", f"The {title} against {axis}", draw)
+        title = f"The {words.name(metric)} against"
+        draw = partial(figures.rate, data, metric, verdicts)
+        if not one_t and _bounds_are_far(verdicts, metric):
+            yield Entry("rates", f"{metric}-T-fit", f"{title} T", partial(draw, bounds=False))
+            yield Entry("rates", f"{metric}-T", "The same, under its bound", draw)
+        elif not (one_t and axes):
+            yield Entry("rates", f"{metric}-T", f"{title} T", draw)
+        for axis in axes:
+            draw = partial(figures.scaling, data, metric, axis, verdicts)
+            yield Entry("rates", f"{metric}-{axis}", f"{title} {axis}", draw)
 
 
 def _bounds_are_far(verdicts: Json, metric: str) -> bool:

@@ -110,7 +110,7 @@ def risk_split(data: xr.Dataset) -> Figure:
         for role, steps in ((by_data, best), (by_bounds, stopping["from_bounds"])):
             if steps:
                 curves.append(through(at, role, [(steps, None)]))
-    notes = ["Means over seeds, with 95% intervals. A part that is not above zero is not drawn."]
+    notes = ["Means over seeds, with 95% intervals."]
     figure = chart(curves, "steps", "risk", colour_by=None, notes=notes)
     # The gap starts near zero and a bound near infinity, but the excess risk is what matters.
     excess = np.concatenate([c.y[c.y > 0] for c in curves if c.role is parts["excess_risk"]])

@@ -74,17 +74,21 @@ def y_limits(curves: Sequence[Curve], *, log: bool) -> tuple[float, float, bool]
         ceiling = max(np.sort(sizes)[(len(sizes) - 1) // 2] * (1e5 if log else 1e3), 1e3)
         kept += [piece for piece, size in zip(group, sizes, strict=True) if size <= ceiling]
     cut = len(kept) < sum(map(len, pieces.values()))
-    low, high = np.concatenate(kept).min(), min(np.concatenate(kept).max(), 1e250)
-    if log:
-        low = max(low, 1e-250)
-        margin = max(math.exp((math.log(high) - math.log(low)) * 0.06), 1.25)
-        return low / margin, high * margin, cut
-    # Bands may widen the frame, but by no more than half on each side.
-    edges = np.concatenate([[low, high], *(np.ravel(c.band) for c in curves if c.band)])
-    near = edges[np.abs(edges - (low + high) / 2) <= high - low]
+    means = np.concatenate(kept)
+    edges = np.concatenate([[], *(np.ravel(curve.band) for curve in curves if curve.band)])
+    if not log:
+        return *_span(means, edges, least=0.0), cut
+    low, high = _span(np.log10(means).clip(-250, 250), np.log10(edges[edges > 0]), least=0.1)
+    return 10**low, 10**high, cut
+
+
+def _span(means: Array, edges: Array, least: float) -> tuple[float, float]:
+    """The range of the means and a margin. Bands may widen it by a quarter on each side."""
+    low, high = means.min(), means.max()
+    near = edges[np.abs(edges - (low + high) / 2) <= 0.75 * (high - low) + least]
     low, high = near.min(initial=low), near.max(initial=high)
-    margin = (high - low) * 0.05 or abs(high) * 0.1 or 1
-    return low - margin, high + margin, cut
+    margin = max((high - low) * 0.05, least) or abs(high) * 0.1 or 1
+    return low - margin, high + margin
 
 
 def set_y(axes: Axes, low: float, high: float, *, log: bool) -> None:

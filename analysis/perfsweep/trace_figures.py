@@ -26,6 +26,8 @@ def trace(data: xr.Dataset, variable: str = "sps", against: str = "t") -> Figure
         raise BadInputError(f"a trace is drawn against 't' or 'samples', not {against!r}")
     cells = _cells(data, variable)
     curves = [curve for cell in cells for curve in _mean(cell, variable, against, MEAN)]
+    means = np.concatenate([curve.y[np.isfinite(curve.y)] for curve in curves])
+    spans_decades = variable == "risk" and 0 < 50 * means.min(initial=1e99) < means.max(initial=0)
     majority = variable.replace("accuracy", "majority_rate")
     if variable in ("accuracy", "test_accuracy") and majority in data:
         for cell in cells:
@@ -35,7 +37,7 @@ def trace(data: xr.Dataset, variable: str = "sps", against: str = "t") -> Figure
         curves,
         words.name(against),
         words.name(variable),
-        log=variable in POSITIVE,
+        log=variable in POSITIVE or spans_decades,
         colour_by=("K", "batch", "epsilon") if against == "samples" else ("epsilon",),
         notes=[_seeds_note(cells)],
     )
@@ -89,7 +91,7 @@ def samples_needed(
         missed.append((cell.at, samples[-1] if mean == math.inf else None))
     curves = across(against, JOINED, points)
     curves += across(against, NOT_REACHED, missed)
-    notes = ["A bar runs between the checkpoints where the two edges of the 95% band get there."]
+    notes = [_seeds_note(cells), "A bar spans the crossings of the band's two edges."]
     if at_start := sum(estimate["value"] == 0 for _, estimate in points):
         notes.append(f"{at_start} of {len(points)} curves start below the level.")
     label = f"samples to reach g ≤ {words.number(level)}"

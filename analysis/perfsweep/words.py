@@ -55,11 +55,14 @@ def setting(value: Value | list[Value] | None, digits: int = 5) -> str:
     return min(str(int(value)), number(value, 16), key=len)
 
 
+def in_order(at: At) -> list[str]:
+    """ε, K, the extra axes, T."""
+    return sorted(at, key=lambda axis: {"epsilon": 0, "K": 1, "T": 3}.get(axis, 2))
+
+
 def place(at: At) -> str:
     """ε = 0.1, K = 5."""
-    order = {"epsilon": 0, "K": 1, "T": 3}
-    axes = sorted(at, key=lambda axis: order.get(axis, 2))
-    return ", ".join(f"{name(axis)} = {setting(at[axis])}" for axis in axes)
+    return ", ".join(f"{name(axis)} = {setting(at[axis])}" for axis in in_order(at))
 
 
 def interval(estimate: dict[str, Any] | None) -> str:
@@ -75,4 +78,5 @@ def prose(sentence: str) -> Markup:
     text = re.sub(r"\w+", lambda word: symbols.get(word[0], word[0]), sentence).rstrip(".")
     text = (text[0].upper() if text[0].isascii() else text[0]) + text[1:] + "."
     safe = str(escape(text.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")))
+    safe = re.sub(r"\b(\d(?:\.\d+)?)e\+?(-?)0?(\d+)\b", r"\1·10^\2\3", safe)
     return Markup(re.sub(r"\^(-?[a-z]\b|-?\d+(?:\.\d+)?)", r"<sup>\1</sup>", safe))

@@ -69,6 +69,12 @@ def test_typeset_sentences_keep_a_users_words_as_text():
     )
 
 
+def test_typeset_sentences_keep_their_numbers():
+    assert (
+        words.prose("below 1.1e-07 at 2e+10") == "Below 1.1·10<sup>-7</sup> at 2·10<sup>10</sup>."
+    )
+
+
 def test_each_figure_is_saved_as_pdf(page):
     saved = list((page.parent / "for paper").iterdir())
     assert len(saved) == page.read_text().count("<figure")
