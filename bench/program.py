@@ -63,7 +63,7 @@ class Program:
         options = ["--benchmark_filter=multiply_add_peak", "--benchmark_format=json"]
         options += ["--benchmark_min_time=0.1", "--benchmark_repetitions=5"]
         report = json.loads(output_of([str(self.build / "bench" / "kernels_bench"), *options]))
-        best = max(report["benchmarks"], key=lambda timing: timing["flops"])
+        best = max(report["benchmarks"], key=lambda timing: float(timing["flops"]))
         return float(best["flops"]), str(best["label"])
 
 
