@@ -134,9 +134,17 @@ def test_an_array_requeues_one_task_and_merges_to_local_bits(spec, local, file):
 
 
 @pytest.mark.parametrize("script", ["srun.sbatch", "mpirun.sbatch", "array.sbatch"])
-def test_a_job_that_advances_nothing_is_not_requeued(script, spec, file):
+def test_a_job_that_advances_nothing_is_not_requeued(script, spec, file, monkeypatch):
+    # No run can finish, and the snapshots are lost after each launch.
+    forgetful = file.parent / "forgetful perfsweep"
+    forgetful.write_text(
+        f'#!/bin/sh\n[ "$1" = status ] && rm -f "$2.snapshots"\nexec "{PROGRAM}" "$@"\n'
+    )
+    forgetful.chmod(0o755)
+    monkeypatch.setenv("PERFSWEEP", str(forgetful))
+    options = ["--set", "grid.T=1e12", "--time-limit", "0.1s"]
     seeds, sbatch = (["4"], ["--array=0"]) if script == "array.sbatch" else ([], [])
-    job = Job(script, spec, file, *seeds, "--time-limit", "0.001s", sbatch=sbatch)
+    job = Job(script, spec, file, *seeds, *options, sbatch=sbatch)
     assert job.finish() == ["FAILED"]
     assert job.field("Restarts") == ["0"]
     assert "Nothing advanced" in job.log.read_text()
