@@ -54,8 +54,9 @@ class Job:
         """Waits for the end, skipping the two minutes for which SLURM holds a requeued job."""
 
         def ended():
-            queue = slurm("squeue", "--noheader", "--array", "--format=%i %T", "--jobs", self.id)
-            for task in re.findall(r"(\S+) PENDING", queue):
+            queue = slurm("squeue", "--noheader", "--array", "--format=%i %r", "--jobs", self.id)
+            for task in re.findall(r"(\S+) BeginTime", queue):
+                time.sleep(1.1)  # A node refuses a job in the second that it ended it.
                 subprocess.run(
                     ["scontrol", "update", f"jobid={task}", "StartTime=now"], check=False
                 )
