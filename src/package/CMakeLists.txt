@@ -9,7 +9,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ ${PROJECT_BINARY_DIR}/include/ 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/jobs DESTINATION ${CMAKE_INSTALL_DATADIR}/perfsweep
         PATTERN build EXCLUDE PATTERN "*.h5*" EXCLUDE PATTERN "*.html" EXCLUDE)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC OPTIONAL)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
 
 # The build directory is a package too, so that a plug-in can be built before any install.
 configure_file(perfsweepConfig.cmake.in ${PROJECT_BINARY_DIR}/perfsweepConfig.cmake @ONLY)
