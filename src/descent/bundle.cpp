@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-
 namespace perfsweep {
 namespace {
 
@@ -69,8 +68,8 @@ class Stepper {
 }  // namespace
 
 void descend(const Variant& variant, const Recorder& recorder, const Course& course,
-                              std::vector<RunState> runs, std::int64_t steps_done,
-                              Supervisor& supervisor, const std::function<void(RunState&)>& ended) {
+             std::vector<RunState> runs, std::int64_t steps_done, Supervisor& supervisor,
+             const std::function<void(RunState&)>& ended) {
   const RowSource source(variant, runs.front().seed);
   Stepper stepper(variant, course, source);
   const RunCost cost = variant.cost();
@@ -84,7 +83,7 @@ void descend(const Variant& variant, const Recorder& recorder, const Course& cou
   std::size_t checkpoint = 0;
   while (course.times[checkpoint] * course.K < steps_done) ++checkpoint;
   std::uint64_t round = supervisor.snapshot_round();
-  
+
   while (true) {
     if (steps_done == course.times[checkpoint] * course.K) {
       recorder.measure(runs, course, checkpoint++, source, supervisor.threads());
@@ -99,9 +98,9 @@ void descend(const Variant& variant, const Recorder& recorder, const Course& cou
     }
 
     const int threads = supervisor.threads();
-    const auto longest_segment = static_cast<std::int64_t>(
-        std::clamp(segment_nanoseconds * threads / (cost.per_step * static_cast<double>(runs.size())),
-                   1.0, most_segment_steps));
+    const auto longest_segment = static_cast<std::int64_t>(std::clamp(
+        segment_nanoseconds * threads / (cost.per_step * static_cast<double>(runs.size())), 1.0,
+        most_segment_steps));
     const std::int64_t steps =
         std::min(longest_segment, course.times[checkpoint] * course.K - steps_done);
     stepper.advance(runs, steps_done, steps, threads);
@@ -111,7 +110,8 @@ void descend(const Variant& variant, const Recorder& recorder, const Course& cou
     const bool stopping = supervisor.stop_requested();
     if (stopping || round != supervisor.snapshot_round()) {
       round = supervisor.snapshot_round();
-      for (const RunState& run : runs) supervisor.accept(Snapshot{run.run, steps_done, run.numbers});
+      for (const RunState& run : runs)
+        supervisor.accept(Snapshot{run.run, steps_done, run.numbers});
     }
     if (stopping) return;
   }

@@ -117,15 +117,19 @@ class NetworkBlock {
         }
       }
       double* sums = result + layer.offset;
-      multiply<Order::by_rows>({{inputs, stride_},
-                                {layer.transposed.data(), width},
-                                {sums, width},
-                                layer.inputs + 1,
-                                count_,
-                                layer.outputs,
-                                sums,
-                                keep},
-                               lookahead_);
+      const Product gradient{{inputs, stride_},
+                             {layer.transposed.data(), width},
+                             {sums, width},
+                             layer.inputs + 1,
+                             count_,
+                             layer.outputs,
+                             sums,
+                             keep};
+      if (count_ <= deepest_stream) {
+        multiply<Order::streamed_rows>(gradient, lookahead_);
+      } else {
+        multiply<Order::by_rows>(gradient, lookahead_);
+      }
       inputs = layer.values.data();
     }
   }

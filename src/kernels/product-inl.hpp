@@ -33,8 +33,8 @@ struct Product {
   double keep = 1;
 };
 
-/// How A lies in memory.
-enum class Order { by_rows, by_columns };
+/// How A lies in memory. `streamed_rows` is `by_rows` with an addend and at most `deepest_stream`.
+enum class Order { by_rows, by_columns, streamed_rows };
 
 /// One tile of Height rows and Width vectors. Inlined in a loop, it would spend a quarter of its
 /// time on addresses that the compiler computes ahead and has no registers for.
@@ -81,9 +81,11 @@ HWY_NOINLINE void multiply_tile(const Product& p, std::size_t row, std::size_t c
 inline constexpr std::size_t widest_tile = has_32_registers ? 4 : 2;
 
 /// As many rows as fit in the registers.
-constexpr std::size_t tallest_tile(std::size_t width) {
+constexpr std::size_t tallest_tile(Order order, std::size_t width) {
   if (N < 4 && !has_32_registers) return 4;  // Without fused multiply-adds, more gain nothing.
-  return std::min<std::size_t>(10, (has_32_registers ? 24 : 12) / width);
+  // Each row of an A that lies by rows also needs a register for its address.
+  const std::size_t most = order == Order::by_columns && has_32_registers ? 17 : 10;
+  return std::min(most, (has_32_registers ? 24 : 12) / width);
 }
 
 /// All rows of Width vectors, in tiles whose heights differ by at most one: a short last tile
@@ -103,20 +105,68 @@ void multiply_strip(const Product& p, std::size_t column, Lookahead& lookahead,
   }
 }
 
+/// For a product with an addend and a depth of a few rows, where tiles would be little but their
+/// start and end: B stays in registers while C's rows stream past. The chains are the same.
+template <class Lanes, std::size_t Width, std::size_t Depth>
+HWY_NOINLINE void stream_strip(const Product& p, std::size_t column) {
+  const Lanes lanes;
+  hn::Vec<Lanes> right[Depth * Width];
+  PERFSWEEP_UNROLL
+  for (std::size_t k = 0; k < Depth * Width; ++k) {
+    right[k] = hn::LoadU(lanes, p.b.data + k / Width * p.b.stride + column + k % Width * N);
+  }
+  const auto keep = hn::Set(lanes, p.keep);
+  const Product copy = p;  // which the stores below cannot change
+  const double* a = copy.a.data;
+  for (std::size_t at = column; at < copy.rows * copy.c.stride;
+       at += copy.c.stride, a += copy.a.stride) {
+    hn::Vec<Lanes> sums[Width];
+    PERFSWEEP_UNROLL
+    for (std::size_t k = 0; k < Depth * Width; ++k) {
+      const auto factor = hn::Set(lanes, a[k / Width]);
+      sums[k % Width] =
+          k < Width ? factor * right[k] : hn::MulAdd(factor, right[k], sums[k % Width]);
+    }
+    PERFSWEEP_UNROLL
+    for (std::size_t j = 0; j < Width; ++j) {
+      const auto sum = hn::MulAdd(keep, hn::LoadU(lanes, copy.addend + at + j * N), sums[j]);
+      hn::StoreU(sum, lanes, copy.c.data + at + j * N);
+    }
+  }
+}
+
+inline constexpr std::size_t deepest_stream = 8;
+inline constexpr std::size_t widest_stream = has_32_registers ? 3 : 1;
+
+template <class Lanes, std::size_t Width, std::size_t... Depths>
+void stream_strip_of_depth(const Product& p, std::size_t column, std::index_sequence<Depths...>) {
+  static constexpr std::array of_depth = {&stream_strip<Lanes, Width, Depths + 1>...};
+  of_depth[p.depth - 1](p, column);
+}
+
+template <Order order, class Lanes, std::size_t Width>
+void strip(const Product& p, std::size_t column, Lookahead& lookahead) {
+  if constexpr (order == Order::streamed_rows) {
+    stream_strip_of_depth<Lanes, Width>(p, column, std::make_index_sequence<deepest_stream>());
+  } else {
+    multiply_strip<order, Lanes, Width>(p, column, lookahead,
+                                        std::make_index_sequence<tallest_tile(order, Width)>());
+  }
+}
+
 /// The product from `column` on. A few last columns take a vector of 256 bits, which costs half as
 /// much as one of 512 on a processor that computes those in two halves.
-template <Order order, std::size_t Width = widest_tile>
+template <Order order,
+          std::size_t Width = order == Order::streamed_rows ? widest_stream : widest_tile>
 void multiply(const Product& p, Lookahead& lookahead, std::size_t column = 0) {
   constexpr std::size_t few = N == 8 ? 4 : 0;
-  constexpr auto heights = std::make_index_sequence<tallest_tile(Width)>();
   for (; column + (Width - 1) * N + few < p.columns; column += Width * N) {
-    multiply_strip<order, Tag, Width>(p, column, lookahead, heights);
+    strip<order, Tag, Width>(p, column, lookahead);
   }
   if constexpr (Width > 1) {
     multiply<order, Width - 1>(p, lookahead, column);
   } else if constexpr (few > 0) {
-    if (column < p.columns)
-      multiply_strip<order, hn::CappedTag<double, 4>, 1>(p, column, lookahead, heights);
+    if (column < p.columns) strip<order, hn::CappedTag<double, 4>, 1>(p, column, lookahead);
   }
 }
 

@@ -55,7 +55,7 @@ double error_in_ulp(double found, long double exact) {
 }
 
 TEST(VectorMath, StaysWithinAFewUlpEverywhere) {
-  constexpr std::array<double, 6> allowed = {3, 5, 4, 6, 6, 4};
+  constexpr std::array<double, 6> allowed = {3, 4, 3, 5, 5, 3};
   for (const Target target : available_targets()) {
     if (target == Target::reference) continue;
     const auto functions = PERFSWEEP_FOR_TARGET(target, functions_at);
