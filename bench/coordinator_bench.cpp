@@ -33,7 +33,7 @@ double thread_seconds() {
 void measure_coordinator() {
   World world;
   if (world.rank() > 0) {
-    const Execute answer = [](const Task& task, Supervisor& supervisor) {
+    Execute answer = [](const Task& task, Supervisor& supervisor) {
       supervisor.accept(Results{{{task.runs[0], Status::done, 0}}, std::vector<double>(256)});
     };
     work(world, describe_this_rank(1), [&answer](const Setup& /*setup*/) { return answer; });

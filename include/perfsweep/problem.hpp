@@ -66,6 +66,9 @@ struct Optimum {
   double gap = 0;
 };
 
+/// To be called now and then in a long computation: it throws if the job is stopping.
+using Interruption = std::function<void()>;
+
 /// What a Problem and a Classifier have in common. One object serves every ε, seed and thread,
 /// so its methods keep no state.
 class Model {
@@ -118,7 +121,8 @@ class Classifier : public Model {
   /// Positive where θ predicts the label +1.
   virtual double score(const Vector& theta, const Vector& z) const = 0;
   /// The minimum of the mean loss on `rows`, which have responded already.
-  virtual std::optional<Optimum> optimum(const Rows& /*rows*/, const Domain& /*domain*/) const {
+  virtual std::optional<Optimum> optimum(const Rows& /*rows*/, const Domain& /*domain*/,
+                                         const Interruption& /*interruption*/) const {
     return {};
   }
 };

@@ -11,9 +11,11 @@
 namespace perfsweep {
 namespace {
 
-void print_check(const char* what, std::optional<double> value, double tolerance, const char* unit) {
+void print_check(const char* what, std::optional<double> value, double tolerance,
+                 const char* unit) {
   if (!value) return;
-  fmt::print("  {:<6} {}: {:.2g} {} (at most {:g})\n", *value <= tolerance ? "ok" : "WRONG", what, *value, unit, tolerance);
+  fmt::print("  {:<6} {}: {:.2g} {} (at most {:g})\n", *value <= tolerance ? "ok" : "WRONG", what,
+             *value, unit, tolerance);
 }
 
 }  // namespace
@@ -32,13 +34,17 @@ int check_command(const SpecOptions& options) {
   bool passed = true;
   for (const auto& [index, epsilon] : variants_and_epsilons) {
     const auto variant = engine.variant(index);
-    for (const auto& [name, value] : grid.values_of(index)) fmt::print("{} = {}, ", name, to_text(value));
+    for (const auto& [name, value] : grid.values_of(index))
+      fmt::print("{} = {}, ", name, to_text(value));
     fmt::print("epsilon = {}\n", grid.epsilon[epsilon]);
     const SelfCheck check = self_check(*variant->model, variant->population(), variant->start(0),
                                        variant->domain, grid.epsilon[epsilon]);
-    print_check("gradient against finite differences", check.gradient_error, SelfCheck::gradient_tolerance, "relative error");
-    print_check("expectation against finite differences", check.expectation_error, SelfCheck::gradient_tolerance, "relative error");
-    print_check("sampler against the expectation", check.sampler_deviation, SelfCheck::sampler_tolerance, "standard errors");
+    print_check("gradient against finite differences", check.gradient_error,
+                SelfCheck::gradient_tolerance, "relative error");
+    print_check("expectation against finite differences", check.expectation_error,
+                SelfCheck::gradient_tolerance, "relative error");
+    print_check("sampler against the expectation", check.sampler_deviation,
+                SelfCheck::sampler_tolerance, "standard errors");
     if (variant->problem != nullptr && !check.expectation_error) {
       fmt::print("  the sampler is not checked: the problem has no exact expectation\n");
     }

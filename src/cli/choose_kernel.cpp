@@ -13,7 +13,8 @@ Target choose_kernel(const std::string& wish, const std::vector<Hello>& ranks,
                      std::optional<Target> of_file) {
   std::vector<Target> common = ranks[0].targets;
   for (const Hello& rank : ranks) {
-    std::erase_if(common, [&rank](Target target) { return std::ranges::count(rank.targets, target) == 0; });
+    std::erase_if(common,
+                  [&rank](Target target) { return std::ranges::count(rank.targets, target) == 0; });
   }
   if (same_name(wish, "auto")) {
     return of_file && std::ranges::count(common, *of_file) > 0 ? *of_file : common.back();
@@ -23,7 +24,8 @@ Target choose_kernel(const std::string& wish, const std::vector<Hello>& ranks,
     if (same_name(wish, name_of(target))) return target;
     valid.emplace_back(name_of(target));
   }
-  throw BadInput(fmt::format("--kernel: \"{}\" is not a kernel that every rank has; {}", wish, suggest(wish, valid)));
+  throw BadInput(fmt::format("--kernel: \"{}\" is not a kernel that every rank has; {}", wish,
+                             suggest(wish, valid)));
 }
 
 }  // namespace perfsweep

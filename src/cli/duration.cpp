@@ -50,12 +50,15 @@ double parse_duration(const std::string& option, const std::string& text) {
   const auto form = slurm_forms.find(pattern);
   double seconds = 0;
   for (std::size_t i = 0; i < numbers.size(); ++i) {
-    seconds += numbers[i] * (form == slurm_forms.end() ? seconds_in_unit(units[i]) : form->second[i]);
+    seconds +=
+        numbers[i] * (form == slurm_forms.end() ? seconds_in_unit(units[i]) : form->second[i]);
   }
   // A bare number would be minutes to SLURM and seconds to sleep, so it is not taken.
   if (!pattern.starts_with('n') || !std::isfinite(seconds) || seconds <= 0) {
-    throw BadInput(fmt::format("{} must be a time above 0 with its unit, such as 90s, 10m or "
-                               "2:00:00, not \"{}\"", option, text));
+    throw BadInput(
+        fmt::format("{} must be a time above 0 with its unit, such as 90s, 10m or "
+                    "2:00:00, not \"{}\"",
+                    option, text));
   }
   return seconds;
 }

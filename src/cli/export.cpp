@@ -9,7 +9,8 @@
 namespace perfsweep {
 namespace {
 
-// A spreadsheet takes a cell that starts with = + - or @ for a formula; an apostrophe keeps it text.
+// A spreadsheet takes a cell that starts with = + - or @ for a formula; an apostrophe keeps it
+// text.
 std::string text_cell(std::string_view text) {
   std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
   for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
@@ -19,7 +20,8 @@ std::string text_cell(std::string_view text) {
 std::string variant_cells(const Grid& grid, std::size_t variant) {
   std::string cells;
   for (const auto& [name, value] : grid.values_of(variant)) {
-    cells += std::holds_alternative<std::string>(value) ? text_cell(to_text(value)) : to_text(value);
+    cells +=
+        std::holds_alternative<std::string>(value) ? text_cell(to_text(value)) : to_text(value);
     cells += ',';
   }
   return cells;
@@ -51,15 +53,18 @@ int export_command(const std::string& path) {
     const Status status = file.status()[run];
     if (status == Status::not_requested) continue;
     const Place at = grid.place_of(run);
-    std::string row = fmt::format("{}{},{},{},{},{}", variants[at.variant], grid.epsilon[at.epsilon], grid.K[at.K],
-                                  grid.T[at.T], grid.seeds[at.seed], status_names.at(static_cast<std::size_t>(status)));
+    std::string row = fmt::format(
+        "{}{},{},{},{},{}", variants[at.variant], grid.epsilon[at.epsilon], grid.K[at.K],
+        grid.T[at.T], grid.seeds[at.seed], status_names.at(static_cast<std::size_t>(status)));
     for (const std::vector<double>& column : columns) {
       row += ',';
-      if (is_finished(status) && !std::isnan(column[run])) fmt::format_to(std::back_inserter(row), "{}", column[run]);
+      if (is_finished(status) && !std::isnan(column[run]))
+        fmt::format_to(std::back_inserter(row), "{}", column[run]);
     }
     const auto message = static_cast<std::uint8_t>(failures[run]);
-    fmt::print("{},{},{}\n", row, is_finished(status) ? name_of(static_cast<Target>(kernels[run])) : "",
-               status == Status::failed && message < messages.size() ? text_cell(messages[message]) : "");
+    fmt::print(
+        "{},{},{}\n", row, is_finished(status) ? name_of(static_cast<Target>(kernels[run])) : "",
+        status == Status::failed && message < messages.size() ? text_cell(messages[message]) : "");
   }
   return exit_status::success;
 }

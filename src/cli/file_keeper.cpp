@@ -4,7 +4,8 @@
 
 namespace perfsweep {
 
-FileKeeper::FileKeeper(ResultWriter& writer, SnapshotFile& snapshots, Target target, Progress progress)
+FileKeeper::FileKeeper(ResultWriter& writer, SnapshotFile& snapshots, Target target,
+                       Progress progress)
     : writer_(writer),
       snapshots_(snapshots),
       kernel_(static_cast<std::int8_t>(target)),
@@ -30,7 +31,9 @@ void FileKeeper::save(Snapshot snapshot) {
   snapshots_.put(std::move(snapshot), kernel_);
 }
 
-const Snapshot* FileKeeper::snapshot_of(std::uint64_t run) const { return snapshots_.find(run, kernel_); }
+const Snapshot* FileKeeper::snapshot_of(std::uint64_t run) const {
+  return snapshots_.find(run, kernel_);
+}
 
 void FileKeeper::tick(double cost_done) {
   if (has_new_snapshots_ && snapshot_time_.due()) flush();

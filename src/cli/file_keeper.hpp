@@ -24,7 +24,9 @@ class FileKeeper : public Keeper {
   /// Returns once everything is on the disk.
   void flush();
   /// How many runs have ended in this launch, in all or with one status.
-  std::size_t ended() const { return ended(Status::done) + ended(Status::diverged) + ended(Status::failed); }
+  std::size_t ended() const {
+    return ended(Status::done) + ended(Status::diverged) + ended(Status::failed);
+  }
   std::size_t ended(Status status) const { return counts_.at(static_cast<std::size_t>(status)); }
   const std::string& first_failure() const { return first_failure_; }
 

@@ -23,7 +23,8 @@ int merge_command(const MergeOptions& options) {
   Layout layout;
   for (const std::string& name : names) {
     const ResultReader& reader = readers.emplace_back(name);
-    whole = sources.empty() ? reader.experiment() : unite(whole, names[0], reader.experiment(), name);
+    whole =
+        sources.empty() ? reader.experiment() : unite(whole, names[0], reader.experiment(), name);
     layout.include(reader.layout());
     sources.push_back({reader, reader.experiment(), name});
   }
@@ -32,7 +33,8 @@ int merge_command(const MergeOptions& options) {
   const ResultReader merged(output);
   const std::vector<Status>& status = merged.status();
   tell(fmt::format("{} has {} finished runs, {} pending and {} failed", options.output,
-                   std::ranges::count_if(status, is_finished), std::ranges::count(status, Status::pending),
+                   std::ranges::count_if(status, is_finished),
+                   std::ranges::count(status, Status::pending),
                    std::ranges::count(status, Status::failed)));
   return exit_status::success;
 }

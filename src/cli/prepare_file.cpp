@@ -22,7 +22,8 @@ fs::path output_path(const std::string& given) {
     throw BadInput(fmt::format("-o needs the name of a file, not \"{}\"", given));
   }
   if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) {
-    throw BadInput(fmt::format("cannot write {}: {}", given, std::generic_category().message(errno)));
+    throw BadInput(
+        fmt::format("cannot write {}: {}", given, std::generic_category().message(errno)));
   }
   return path;
 }
@@ -30,8 +31,8 @@ fs::path output_path(const std::string& given) {
 std::unique_ptr<WriterLock> lock_output(const fs::path& path) {
   auto lock = std::make_unique<WriterLock>(path);
   if (!lock->held()) {
-    warn_user(fmt::format("the file system of {} has no locks, so nothing keeps a second writer out",
-                          path.string()));
+    warn_user(fmt::format(
+        "the file system of {} has no locks, so nothing keeps a second writer out", path.string()));
   }
   return lock;
 }
@@ -57,8 +58,11 @@ PlacedRuns prepare_file(const fs::path& path, const ResultReader* existing, cons
   try {
     placed.experiment = unite(old.experiment, old.name, spec.experiment, "the spec");
   } catch (const BadSetting& error) {
-    throw spec.locate({error.key(), error.what() + std::string("; write to another file, or sweep "
-                                    "a key with one value by moving it into [grid]")});
+    const bool could_be_axis = spec.axis_keys.contains(error.key());
+    throw spec.locate(
+        {error.key(),
+         fmt::format("{}; write to another file{}", error.what(),
+                     could_be_axis ? ", or move the key into [grid] to keep both" : "")});
   }
   const Grid& grid = placed.experiment.grid;
   const RunMap to_file(spec.experiment, placed.experiment);
@@ -69,12 +73,14 @@ PlacedRuns prepare_file(const fs::path& path, const ResultReader* existing, cons
   }
   const std::size_t runs_per_variant = spec.wanted.size() / survey.costs.size();
   for (std::size_t variant = 0; variant < survey.costs.size(); ++variant) {
-    placed.costs[grid.place_of(to_file(variant * runs_per_variant)).variant] = survey.costs[variant];
+    placed.costs[grid.place_of(to_file(variant * runs_per_variant)).variant] =
+        survey.costs[variant];
   }
 
   Layout layout = existing->layout();
   layout.include(survey.layout);
-  if (grid != old.experiment.grid || layout != existing->layout() || existing->addresses().empty()) {
+  if (grid != old.experiment.grid || layout != existing->layout() ||
+      existing->addresses().empty()) {
     tell(fmt::format("extending {} to a grid of {} runs", old.name, grid.runs()));
     rebuild(path, placed.experiment, layout, {&old, 1}, placed.wanted);
   }

@@ -12,14 +12,18 @@ void print_keys(const std::string& title, const std::vector<Key>& keys) {
   fmt::print("{}\n", title);
   for (const Key& key : keys) {
     const bool quoted = key.type == Key::Type::text || key.type == Key::Type::name_or_number;
-    const std::string fallback = quoted ? '"' + to_text(key.fallback) + '"' : spell(key, key.fallback);
-    fmt::print("  {:<26} {}\n  {:<26} ({})\n", name_in_table(key) + " = " + fallback, key.help, "", describe_values(key));
+    const std::string fallback =
+        quoted ? '"' + to_text(key.fallback) + '"' : spell(key, key.fallback);
+    fmt::print("  {:<26} {}\n  {:<26} ({})\n", name_in_table(key) + " = " + fallback, key.help, "",
+               describe_values(key));
   }
   fmt::print("\n");
 }
 
 void print_problem(const ProblemKind& kind) {
-  print_keys(fmt::format("{}: {}{}", kind.name, kind.summary, kind.uses_data ? "; takes [data]" : ""), kind.keys);
+  print_keys(
+      fmt::format("{}: {}{}", kind.name, kind.summary, kind.uses_data ? "; takes [data]" : ""),
+      kind.keys);
 }
 
 }  // namespace

@@ -10,7 +10,10 @@
 namespace perfsweep {
 
 Progress::Progress(std::size_t runs, double cost)
-    : runs_(runs), cost_(cost), on_terminal_(isatty(STDERR_FILENO) != 0), next_(on_terminal_ ? 0.1 : 5) {}
+    : runs_(runs),
+      cost_(cost),
+      on_terminal_(isatty(STDERR_FILENO) != 0),
+      next_(on_terminal_ ? 0.1 : 5) {}
 
 void Progress::show(std::size_t runs_ended, double cost_done) {
   const double elapsed = now() - began_;

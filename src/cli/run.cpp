@@ -48,7 +48,8 @@ Execute prepare_worker(Setup setup) {
   };
 }
 
-std::string launch_record(const RunOptions& options, const std::vector<int>& threads, Target target) {
+std::string launch_record(const RunOptions& options, const std::vector<int>& threads,
+                          Target target) {
   std::string command = "run " + options.spec.path;
   for (const std::string& change : options.spec.overrides) command += " --set " + change;
   const nlohmann::ordered_json launch = {
@@ -62,14 +63,16 @@ std::string launch_record(const RunOptions& options, const std::vector<int>& thr
 }
 
 int summarise(const FileKeeper& keeper, std::size_t runs, const std::string& file, double seconds) {
-  tell(fmt::format("{} of {} runs ended in {}: {} done, {} diverged, {} failed", keeper.ended(), runs,
-                   show_duration(seconds), keeper.ended(Status::done), keeper.ended(Status::diverged),
-                   keeper.ended(Status::failed)));
+  tell(fmt::format("{} of {} runs ended in {}: {} done, {} diverged, {} failed", keeper.ended(),
+                   runs, show_duration(seconds), keeper.ended(Status::done),
+                   keeper.ended(Status::diverged), keeper.ended(Status::failed)));
   if (keeper.ended(Status::failed) > 0) {
-    tell(fmt::format("first failure: {}\n`perfsweep status {}` lists them all", keeper.first_failure(), file));
+    tell(fmt::format("first failure: {}\n`perfsweep status {}` lists them all",
+                     keeper.first_failure(), file));
   }
   if (keeper.ended() < runs) {
-    tell(fmt::format("stopped early; {} has all finished work, so run the same command again", file));
+    tell(fmt::format("stopped early; {} has all finished work, so run the same command again",
+                     file));
     return exit_status::run_again;
   }
   return keeper.ended(Status::failed) > 0 ? exit_status::failure : exit_status::success;
@@ -95,7 +98,8 @@ int do_missing_runs(const RunOptions& options, Coordinator& coordinator, Setup s
     if (const Snapshot* snapshot = snapshots.find(run, static_cast<std::int8_t>(setup.target))) {
       const Place at = grid.place_of(run);
       resumed_cost += placed.costs[at.variant].of_run(grid.K[at.K], grid.T[at.T]) *
-                      static_cast<double>(snapshot->steps) / static_cast<double>(grid.K[at.K] * grid.T[at.T]);
+                      static_cast<double>(snapshot->steps) /
+                      static_cast<double>(grid.K[at.K] * grid.T[at.T]);
     }
   }
   if (missing == 0) {
@@ -110,9 +114,11 @@ int do_missing_runs(const RunOptions& options, Coordinator& coordinator, Setup s
   writer.add_launch(launch_record(options, setup.threads, setup.target));
   setup.layout = writer.layout();
   RunQueue queue(grid, std::move(placed.wanted), placed.costs, setup.layout.record_size(), threads);
-  FileKeeper keeper(writer, snapshots, setup.target, {missing, queue.remaining_cost() - resumed_cost});
+  FileKeeper keeper(writer, snapshots, setup.target,
+                    {missing, queue.remaining_cost() - resumed_cost});
   // The coordinator's threads may outlive this function, if it throws.
-  const Execute execute = [engine = std::make_shared<Engine>(placed.experiment, inputs, setup.target),
+  const Execute execute = [engine =
+                               std::make_shared<Engine>(placed.experiment, inputs, setup.target),
                            layout = setup.layout](const Task& task, Supervisor& supervisor) {
     engine->execute(task, layout, supervisor);
   };
@@ -125,8 +131,10 @@ int do_missing_runs(const RunOptions& options, Coordinator& coordinator, Setup s
     } catch (const std::exception& later) {
       if (std::string_view(later.what()) != error.what()) warn_user(later.what());
     }
-    throw std::runtime_error(fmt::format("{}\nThe runs that {} marks as finished are intact. Remove "
-                                         "the cause and run the same command again.", error.what(), options.output));
+    throw std::runtime_error(
+        fmt::format("{}\nThe runs that {} marks as finished are intact. Remove "
+                    "the cause and run the same command again.",
+                    error.what(), options.output));
   }
   return summarise(keeper, missing, options.output, now() - began);
 }
@@ -149,18 +157,21 @@ int coordinate(const RunOptions& options, Coordinator& coordinator) {
   if (!survey.uses_simd) {
     setup.target = Target::reference;
   } else if (kernel_of_file && kernel_of_file != setup.target) {
-    warn_user(fmt::format("{} was begun with the {} kernel and goes on with {}, which differs in "
-                          "rounding; each run's kernel is recorded", options.output,
-                          name_of(*kernel_of_file), name_of(setup.target)));
+    warn_user(
+        fmt::format("{} was begun with the {} kernel and goes on with {}, which differs in "
+                    "rounding; each run's kernel is recorded",
+                    options.output, name_of(*kernel_of_file), name_of(setup.target)));
   }
   setup.threads = choose_threads(coordinator.ranks());
-  if (const auto warning = crowding_warning(coordinator.ranks(), setup.threads)) warn_user(*warning);
+  if (const auto warning = crowding_warning(coordinator.ranks(), setup.threads))
+    warn_user(*warning);
   setup.experiment_json = to_json(placed.experiment);
   setup.data_hash = placed.experiment.data_hash;
   setup.plugin_hash = placed.experiment.plugin_hash;
   setup.plugin_path = spec.inputs.plugin_path;
   setup.data_bytes = std::move(spec.data_bytes);
-  return do_missing_runs(options, coordinator, std::move(setup), spec.inputs, std::move(placed), path);
+  return do_missing_runs(options, coordinator, std::move(setup), spec.inputs, std::move(placed),
+                         path);
 }
 
 }  // namespace
@@ -175,8 +186,10 @@ int run_command(const RunOptions& options) {
 
   World world;
   if (world.size() == 1 && slurm_step_tasks() > 1) {
-    throw BadInput(fmt::format("srun started {} tasks that cannot reach each other, and each would "
-                               "be rank 0; use srun --mpi=pmix, or mpirun", slurm_step_tasks()));
+    throw BadInput(
+        fmt::format("srun started {} tasks that cannot reach each other, and each would "
+                    "be rank 0; use srun --mpi=pmix, or mpirun",
+                    slurm_step_tasks()));
   }
   Hello hello = describe_this_rank(options.threads);
   hello.targets = available_targets();

@@ -26,7 +26,8 @@ nlohmann::ordered_json status_of(const std::string& path) {
   std::map<std::size_t, std::size_t> runs_by_kernel;
   std::map<std::size_t, std::size_t> runs_by_failure;
   double steps = 0;
-  double steps_done = SnapshotFile(std::filesystem::canonical(path), experiment, file.status()).steps();
+  double steps_done =
+      SnapshotFile(std::filesystem::canonical(path), experiment, file.status()).steps();
   for (std::size_t run = 0; run < file.status().size(); ++run) {
     const Status status = file.status()[run];
     ++counts.at(static_cast<std::size_t>(status));
@@ -41,26 +42,31 @@ nlohmann::ordered_json status_of(const std::string& path) {
   }
 
   Json json;
-  for (std::size_t i = 0; i < counts.size(); ++i) json[std::string(status_names.at(i))] = counts.at(i);
-  json.update({{"progress", steps > 0 ? steps_done / steps : 1},
-               {"steps", static_cast<std::int64_t>(std::min(steps, 9e18))},
-               {"steps_done", static_cast<std::int64_t>(std::min(steps_done, 9e18))},
-               {"format", format::version},
-               {"spec", Json::parse(to_json(experiment))},
-               {"data_hash", experiment.data_hash.empty() ? Json() : Json(experiment.data_hash)},
-               {"plugin_hash", experiment.plugin_hash.empty() ? Json() : Json(experiment.plugin_hash)},
-               {"kernels", Json::object()},
-               {"failures", Json::array()},
-               {"launches", Json::array()}});
+  for (std::size_t i = 0; i < counts.size(); ++i)
+    json[std::string(status_names.at(i))] = counts.at(i);
+  json.update(
+      {{"progress", steps > 0 ? steps_done / steps : 1},
+       {"steps", static_cast<std::int64_t>(std::min(steps, 9e18))},
+       {"steps_done", static_cast<std::int64_t>(std::min(steps_done, 9e18))},
+       {"format", format::version},
+       {"spec", Json::parse(to_json(experiment))},
+       {"data_hash", experiment.data_hash.empty() ? Json() : Json(experiment.data_hash)},
+       {"plugin_hash", experiment.plugin_hash.empty() ? Json() : Json(experiment.plugin_hash)},
+       {"kernels", Json::object()},
+       {"failures", Json::array()},
+       {"launches", Json::array()}});
   for (const auto& [kernel, runs] : runs_by_kernel) {
-    json["kernels"][std::string(kernel < target_names.size() ? target_names.at(kernel) : "unknown")] = runs;
+    json["kernels"]
+        [std::string(kernel < target_names.size() ? target_names.at(kernel) : "unknown")] = runs;
   }
   const std::vector<std::string> messages = file.failure_messages();
   for (const auto& [row, runs] : runs_by_failure) {
-    json["failures"].push_back({{"message", row < messages.size() ? messages[row] : "unknown"}, {"runs", runs}});
+    json["failures"].push_back(
+        {{"message", row < messages.size() ? messages[row] : "unknown"}, {"runs", runs}});
   }
   for (const std::string& text : file.launches()) {
-    if (Json launch = Json::parse(text, nullptr, false); launch.is_object()) json["launches"].push_back(launch);
+    if (Json launch = Json::parse(text, nullptr, false); launch.is_object())
+      json["launches"].push_back(launch);
   }
   return json;
 }
@@ -76,8 +82,10 @@ int status_command(const StatusOptions& options) {
   const auto text = [](const nlohmann::ordered_json& value) {
     return value.is_string() ? value.get<std::string>() : value.dump();
   };
-  for (const std::string_view name : status_names) fmt::print("{:<14} {}\n", name, text(status[std::string(name)]));
-  fmt::print("{:<14} {:.1f}% of {} steps\n", "progress", 100 * status["progress"].get<double>(), text(status["steps"]));
+  for (const std::string_view name : status_names)
+    fmt::print("{:<14} {}\n", name, text(status[std::string(name)]));
+  fmt::print("{:<14} {:.1f}% of {} steps\n", "progress", 100 * status["progress"].get<double>(),
+             text(status["steps"]));
   for (const auto& failure : status["failures"]) {
     fmt::print("{:<14} {} runs: {}\n", "failure", text(failure["runs"]), text(failure["message"]));
   }
@@ -89,8 +97,9 @@ int status_command(const StatusOptions& options) {
     if (!status[name].is_null()) fmt::print("{:<14} {}\n", name, text(status[name]));
   }
   for (const auto& launch : status["launches"]) {
-    fmt::print("{:<14} {}, version {}, {} ranks × {} threads, {} kernel\n", "launch", launch.value("time", ""),
-               launch.value("version", ""), launch.value("ranks", 0), launch.value("threads", 0), launch.value("kernel", ""));
+    fmt::print("{:<14} {}, version {}, {} ranks × {} threads, {} kernel\n", "launch",
+               launch.value("time", ""), launch.value("version", ""), launch.value("ranks", 0),
+               launch.value("threads", 0), launch.value("kernel", ""));
   }
   return exit_status::success;
 }

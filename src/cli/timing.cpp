@@ -20,13 +20,15 @@ class Bystander : public Supervisor {
 
 }  // namespace
 
-MeasuredCost measure_cost(const Spec& spec, std::size_t variant, std::int64_t most_steps,
+MeasuredCost measure_cost(const Spec& spec, std::size_t variant, LongestCell longest,
                           const RunCost& estimate, Target target) {
   const Grid& whole = spec.experiment.grid;
-  const std::size_t runs = std::min(estimate.width, whole.epsilon.size() * whole.seeds.size());
+  const std::size_t runs = std::min(estimate.width, longest.runs);
+  const std::int64_t most_steps = longest.steps;
   const std::int64_t few = std::min<std::int64_t>(most_steps, 5);
-  const auto many = static_cast<std::int64_t>(std::clamp(
-      2e7 / (estimate.per_step * static_cast<double>(runs)), static_cast<double>(few), static_cast<double>(most_steps)));
+  const auto many = static_cast<std::int64_t>(
+      std::clamp(2e7 / (estimate.per_step * static_cast<double>(runs)), static_cast<double>(few),
+                 static_cast<double>(most_steps)));
 
   // The same settings and ε, with K = 1, three T, and checkpoints at the ends or at every step.
   Spec trial;
@@ -43,12 +45,13 @@ MeasuredCost measure_cost(const Spec& spec, std::size_t variant, std::int64_t mo
   Layout layout = engine.layout_of(0);
   layout.include(engine.layout_of(1));
 
+  Bystander bystander;
   const auto seconds_per_run = [&](std::size_t dense, std::size_t T, std::size_t count) {
     Task task;
     for (std::size_t i = 0; i < count; ++i) {
-      task.runs.push_back(grid.run_at({dense, i % grid.epsilon.size(), 0, T, i / grid.epsilon.size()}));
+      task.runs.push_back(
+          grid.run_at({dense, i % grid.epsilon.size(), 0, T, i / grid.epsilon.size()}));
     }
-    Bystander bystander;
     double best = infinity;
     const double give_up = now() + 0.02;
     for (int repeat = 0; repeat < 5 && now() < give_up; ++repeat) {
@@ -61,10 +64,16 @@ MeasuredCost measure_cost(const Spec& spec, std::size_t variant, std::int64_t mo
   const auto each = [](double seconds, std::int64_t count) {
     return count > 0 ? std::max(seconds, 0.0) / static_cast<double>(count) : 0;
   };
-  const double shortest = seconds_per_run(0, 0, runs);
   MeasuredCost cost;
+  const double began = now();
+  engine.execute({0, {0}, {}}, layout, bystander);
+  const double cold = now() - began;
+  cost.once = std::max(cold - seconds_per_run(0, 0, 1), 0.0);
+  seconds_per_run(1, 0, 1);  // the other variant has that work to do too
+  const double shortest = seconds_per_run(0, 0, runs);
   cost.step = each(seconds_per_run(0, 2, runs) - shortest, many - 1);
-  cost.lone_step = runs == 1 ? cost.step : each(seconds_per_run(0, 2, 1) - seconds_per_run(0, 0, 1), many - 1);
+  cost.lone_step =
+      runs == 1 ? cost.step : each(seconds_per_run(0, 2, 1) - seconds_per_run(0, 0, 1), many - 1);
   cost.checkpoint = each(seconds_per_run(1, 1, runs) - seconds_per_run(0, 1, runs), few - 1);
   cost.setup = std::max(shortest - 2 * cost.checkpoint - cost.step, 0.0);
   return cost;

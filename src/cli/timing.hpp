@@ -10,10 +10,18 @@ struct MeasuredCost {
   double setup = 0, step = 0, checkpoint = 0;
   /// A step of a run that is alone.
   double lone_step = 0;
+  /// Work that the runs share, such as solving for the optimum.
+  double once = 0;
 };
 
-/// Times short runs of a variant, none with more than `most_steps`, for about a tenth of a second.
-MeasuredCost measure_cost(const Spec& spec, std::size_t variant, std::int64_t most_steps,
+/// The cell of a variant with the most steps, and how many of its runs are wanted.
+struct LongestCell {
+  std::int64_t steps = 0;
+  std::size_t runs = 0;
+};
+
+/// Times short runs of a variant, none longer than its longest, for about a tenth of a second.
+MeasuredCost measure_cost(const Spec& spec, std::size_t variant, LongestCell longest,
                           const RunCost& estimate, Target target);
 
 }  // namespace perfsweep

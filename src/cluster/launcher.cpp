@@ -93,9 +93,11 @@ std::optional<std::string> crowding_warning(const std::vector<Hello>& ranks,
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
     if (threads[rank] <= std::ssize(ranks[rank].cores)) continue;
     return fmt::format(
-        "rank {} on {} has {} threads but is bound to {} of the cores; use fewer threads, or give it "
+        "rank {} on {} has {} threads but is bound to {} of the cores; use fewer threads, or give "
+        "it "
         "more with mpirun --bind-to none, mpirun --map-by slot:PE={} or srun --cpus-per-task={}",
-        rank, ranks[rank].host, threads[rank], ranks[rank].cores.size(), threads[rank], threads[rank]);
+        rank, ranks[rank].host, threads[rank], ranks[rank].cores.size(), threads[rank],
+        threads[rank]);
   }
   return {};
 }

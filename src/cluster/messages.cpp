@@ -19,35 +19,51 @@ constexpr unsigned archive_flags = boost::archive::no_header | boost::archive::n
 }  // namespace
 
 template <class Archive>
-void serialize(Archive& archive, Variable& v, unsigned /*version*/) { transfer(archive, v.name, v.shape, v.meaning); }
+void serialize(Archive& archive, Variable& v, unsigned /*version*/) {
+  transfer(archive, v.name, v.shape, v.meaning);
+}
 
 template <class Archive>
-void serialize(Archive& archive, Outcome& o, unsigned /*version*/) { transfer(archive, o.run, o.status, o.kernel, o.message); }
+void serialize(Archive& archive, Outcome& o, unsigned /*version*/) {
+  transfer(archive, o.run, o.status, o.kernel, o.message);
+}
 
 template <class Archive>
-void serialize(Archive& archive, Snapshot& s, unsigned /*version*/) { transfer(archive, s.run, s.steps, s.state); }
+void serialize(Archive& archive, Snapshot& s, unsigned /*version*/) {
+  transfer(archive, s.run, s.steps, s.state);
+}
 
 template <class Archive>
-void serialize(Archive& archive, Task& t, unsigned /*version*/) { transfer(archive, t.id, t.runs, t.snapshots); }
+void serialize(Archive& archive, Task& t, unsigned /*version*/) {
+  transfer(archive, t.id, t.runs, t.snapshots);
+}
 
 template <class Archive>
-void serialize(Archive& archive, Report::Ended& e, unsigned /*version*/) { transfer(archive, e.task, e.seconds); }
+void serialize(Archive& archive, Report::Ended& e, unsigned /*version*/) {
+  transfer(archive, e.task, e.seconds);
+}
 
 template <class Archive>
-void serialize(Archive& archive, Hello& h, unsigned /*version*/) { transfer(archive, h.host, h.cores, h.granted_cores, h.threads, h.targets); }
+void serialize(Archive& archive, Hello& h, unsigned /*version*/) {
+  transfer(archive, h.host, h.cores, h.granted_cores, h.threads, h.targets);
+}
 
 template <class Archive>
 void serialize(Archive& archive, Setup& s, unsigned /*version*/) {
   transfer(archive, s.experiment_json, s.data_hash, s.plugin_hash, s.plugin_path, s.data_bytes,
-           s.layout.variables, s.layout.checkpoints, s.layout.parameters, s.target, s.threads, s.patience);
+           s.layout.variables, s.layout.checkpoints, s.layout.parameters, s.target, s.threads,
+           s.patience);
 }
 
 template <class Archive>
-void serialize(Archive& archive, Orders& o, unsigned /*version*/) { transfer(archive, o.tasks, o.snapshot_round, o.stop); }
+void serialize(Archive& archive, Orders& o, unsigned /*version*/) {
+  transfer(archive, o.tasks, o.snapshot_round, o.stop);
+}
 
 template <class Archive>
 void serialize(Archive& archive, Report& r, unsigned /*version*/) {
-  transfer(archive, r.results.outcomes, r.results.records, r.snapshots, r.ended, r.cost_done, r.wants_stop, r.fatal);
+  transfer(archive, r.results.outcomes, r.results.records, r.snapshots, r.ended, r.cost_done,
+           r.wants_stop, r.fatal);
 }
 
 template <class Message>

@@ -22,7 +22,8 @@ Pool::Pool(int threads, Execute execute)
         omp_set_max_active_levels(2);
 #pragma omp parallel num_threads(size_)
         serve();
-      }) {}
+      }) {
+}
 
 Pool::~Pool() {
   stopping_ = true;

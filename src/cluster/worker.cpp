@@ -38,8 +38,10 @@ void work(World& world, const Hello& hello, const std::function<Execute(Setup)>&
       }
     }
     if (time - last_heard > patience) {
-      fmt::print(stderr, "perfsweep: rank {} has not heard from the coordinator for {:.0f} s, and "
-                         "ends the job; run the same command again\n", world.rank(), patience);
+      fmt::print(stderr,
+                 "perfsweep: rank {} has not heard from the coordinator for {:.0f} s, and "
+                 "ends the job; run the same command again\n",
+                 world.rank(), patience);
       world.abort(1);
     }
 

@@ -5,7 +5,8 @@
 
 namespace perfsweep {
 
-/// The life of a rank other than 0: says hello, does tasks, and returns when the coordinator says so.
+/// The life of a rank other than 0: says hello, does tasks, and returns when the coordinator says
+/// so.
 void work(World& world, const Hello& hello, const std::function<Execute(Setup)>& prepare);
 
 }  // namespace perfsweep

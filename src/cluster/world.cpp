@@ -34,8 +34,8 @@ struct World::Mpi {
       empty = waiting ? 0 : empty + 1;
       if (!waiting) continue;
       const int size = waiting->count<char>().value_or(0);
-      Incoming& next = incoming.emplace_back(
-          Incoming{{waiting->source(), static_cast<Tag>(waiting->tag()), std::string(size, 0)}, {}});
+      Incoming& next = incoming.emplace_back(Incoming{
+          {waiting->source(), static_cast<Tag>(waiting->tag()), std::string(size, 0)}, {}});
       next.request = all.irecv(waiting->source(), waiting->tag(), next.letter.bytes.data(), size);
     }
   }
@@ -52,8 +52,8 @@ World::~World() = default;
 
 void World::send(int receiver, Tag tag, std::shared_ptr<const std::string> bytes) {
   if (bytes->size() > INT_MAX) throw std::length_error("a message between ranks is over 2 GB");
-  const mpi::request request =
-      mpi_->all.isend(receiver, static_cast<int>(tag), bytes->data(), static_cast<int>(bytes->size()));
+  const mpi::request request = mpi_->all.isend(receiver, static_cast<int>(tag), bytes->data(),
+                                               static_cast<int>(bytes->size()));
   mpi_->outgoing.push_back({std::move(bytes), request});
 }
 

@@ -11,6 +11,8 @@ constexpr double segment_nanoseconds = 1e7;
 // Not a power of two, at which the seeds' draws would all compete for the same cache sets.
 constexpr double most_segment_steps = 2016;
 
+struct Stopped {};
+
 void begin_run(const Variant& variant, RunState& run) {
   run.numbers.assign(run.size(variant.twin), 0);
   std::fill_n(run.record(), run.record_size, not_a_number);
@@ -79,17 +81,31 @@ void descend(const Variant& variant, const Recorder& recorder, const Course& cou
     if (run.numbers.empty()) begin_run(variant, run);
   }
 
-  // A snapshot is taken after a segment and before the checkpoint that may follow it.
+  // A run that was snapshotted at a checkpoint takes that checkpoint again.
   std::size_t checkpoint = 0;
   while (course.times[checkpoint] * course.K < steps_done) ++checkpoint;
   std::uint64_t round = supervisor.snapshot_round();
+  const auto hand_in_snapshots = [&] {
+    for (const RunState& run : runs) {
+      if (run.status == Status::pending)
+        supervisor.accept(Snapshot{run.run, steps_done, run.numbers});
+    }
+  };
+  const Interruption interruption = [&supervisor] {
+    if (supervisor.stop_requested()) throw Stopped();
+  };
 
   while (true) {
     if (steps_done == course.times[checkpoint] * course.K) {
       recorder.measure(runs, course, checkpoint++, source, supervisor.threads());
       for (RunState& run : runs) {
         if (steps_done < all_steps && run.status != Status::diverged) continue;
-        recorder.conclude(run, course, source, supervisor.threads());
+        try {
+          recorder.conclude(run, course, source, supervisor.threads(), interruption);
+        } catch (const Stopped&) {
+          hand_in_snapshots();
+          return;
+        }
         supervisor.advance(step_cost * static_cast<double>(all_steps - steps_done));
         ended(run);
       }
@@ -110,8 +126,7 @@ void descend(const Variant& variant, const Recorder& recorder, const Course& cou
     const bool stopping = supervisor.stop_requested();
     if (stopping || round != supervisor.snapshot_round()) {
       round = supervisor.snapshot_round();
-      for (const RunState& run : runs)
-        supervisor.accept(Snapshot{run.run, steps_done, run.numbers});
+      hand_in_snapshots();
     }
     if (stopping) return;
   }

@@ -5,7 +5,8 @@
 
 namespace perfsweep {
 
-/// What a variant's runs cost, in rough nanoseconds. It orders and groups them, and changes no result.
+/// What a variant's runs cost, in rough nanoseconds. It orders and groups them, and changes no
+/// result.
 struct RunCost {
   double per_step = 0;
   double per_checkpoint = 0;

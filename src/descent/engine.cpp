@@ -27,12 +27,13 @@ bool same_data(const Settings& a, const Settings& b) {
 
 // Variables and axes share the root group of the result file.
 void check_variable_names(const Layout& layout, const Grid& grid) {
-  std::set<std::string> taken = {"status", "kernel", "failure", "t", "log",        "epsilon",
+  std::set<std::string> taken = {"status", "kernel", "failure", "t",          "log",      "epsilon",
                                  "K",      "T",      "seed",    "checkpoint", "parameter"};
   const auto claim = [&taken](const std::string& name) {
     if (taken.insert(name).second) return;
     throw BadSetting(name, fmt::format("the result file cannot have two things called {}; rename "
-                                       "the problem's key or measure", name));
+                                       "the problem's key or measure",
+                                       name));
   };
   for (const Variable& variable : layout.variables) claim(variable.name);
   for (const Axis& axis : grid.extra) claim(axis.name);
@@ -53,7 +54,9 @@ std::string current_message() {
 struct Engine::Prepared {
   Prepared(std::size_t index, Settings settings, const ProblemKind& kind,
            std::shared_ptr<const DataSet> data, Target target)
-      : index(index), variant(std::move(settings), kind, std::move(data), target), recorder(variant) {}
+      : index(index),
+        variant(std::move(settings), kind, std::move(data), target),
+        recorder(variant) {}
 
   std::size_t index;
   Variant variant;
@@ -152,8 +155,9 @@ void Engine::execute(const Task& task, const Layout& layout, Supervisor& supervi
         steps_done = found->second->steps;
         run.numbers = found->second->state;
       }
-      if (!runs.empty() && (runs.size() == variant.kernel->width() || steps_done != bundle.steps_done ||
-                            (variant.has_own_rows() && run.seed != runs.back().seed))) {
+      if (!runs.empty() &&
+          (runs.size() == variant.kernel->width() || steps_done != bundle.steps_done ||
+           (variant.has_own_rows() && run.seed != runs.back().seed))) {
         run_bundle(bundle, std::exchange(runs, {}), supervisor);
       }
       bundle.steps_done = steps_done;
@@ -174,7 +178,9 @@ void Engine::run_bundle(const Bundle& bundle, std::vector<RunState> runs, Superv
   };
   try {
     descend(prepared.variant, prepared.recorder, bundle.course, runs, bundle.steps_done, supervisor,
-            [&](RunState& run) { hand_in({run.run, run.status, kernel}, run.record()); });
+            [&](RunState& run) {
+              hand_in({run.run, run.status, kernel}, run.record());
+            });
   } catch (...) {
     if (runs.size() == 1) {
       hand_in({runs[0].run, Status::failed, kernel, current_message()},

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "problems/vectors.hpp"
 #include "spec/checkpoints.hpp"
@@ -45,7 +44,8 @@ Recorder::Slot Recorder::add(const std::string& name, Variable::Shape shape,
                              const std::string& meaning) {
   if (!is_identifier(name) || layout_.find(name) != nullptr) {
     throw BadSetting("kind", fmt::format("a measure cannot be called \"{}\": the name is taken, or "
-                                         "not an identifier", name));
+                                         "not an identifier",
+                                         name));
   }
   layout_.variables.push_back({name, shape, meaning});
   return layout_.offset(name);
@@ -78,7 +78,8 @@ void Recorder::add_summaries(const Vector& start) {
   sps_mean_ = add("sps_mean", scalar, "time average of the SPS measure");
   gamma_ = add("gamma", scalar, "first step size");
   theta_ = add("theta", parameter, "last iterate");
-  if (variant_.domain.constrained()) theta_average_ = add("theta_average", parameter, "mean iterate");
+  if (variant_.domain.constrained())
+    theta_average_ = add("theta_average", parameter, "mean iterate");
   if (variant_.classifier != nullptr) {
     data_facts_ = add("majority_rate", scalar, "share of the larger class in the training data");
     add("test_majority_rate", scalar, "share of the larger class in the test data");
@@ -90,15 +91,15 @@ void Recorder::add_summaries(const Vector& start) {
   }
   if (variant_.model->constants({0, 1, variant_.batch, 0, start, 0})) {
     constants_ = layout_.record_size();
-    for (const char* name : {"L", "L_tilde", "sigma0", "sigma1", "G", "Delta0", "G_max", "lipschitz",
-                             "convex", "R", "proved"}) {
+    for (const char* name : {"L", "L_tilde", "sigma0", "sigma1", "G", "Delta0", "G_max",
+                             "lipschitz", "convex", "R", "proved"}) {
       add(name, scalar, fmt::format("constant {} of the claims", name));
     }
   }
   if (!variant_.domain.constrained() && !variant_.has_own_rows()) return;
   // Whether the problem knows its optimum shows as well on one row as on all.
   const std::vector<std::uint32_t> first_row(variant_.classifier != nullptr ? 1 : 0);
-  if (!variant_.optimum(variant_.population().select(first_row), {start, 0})) return;
+  if (!variant_.optimum(variant_.population().select(first_row), {start, 0}, [] {})) return;
   optimum_ = add("optimal_risk", scalar, "smallest risk on the distribution that the run induces");
   add("optimum_gap", scalar, "by how much optimal_risk may be too high");
   add("B", scalar, "distance from the start to the optimum");
@@ -172,7 +173,8 @@ void Recorder::measure(std::span<RunState> runs, const Course& course, std::size
       if (values.size() != own_measure_count_) {
         throw std::length_error("measures() and measure_names() differ in length");
       }
-      for (std::size_t i = 0; i < values.size(); ++i) put(run, own_measures_ + i * points, values[i]);
+      for (std::size_t i = 0; i < values.size(); ++i)
+        put(run, own_measures_ + i * points, values[i]);
     }
     if (run.status == Status::diverged) {
       for (Slot slot = 0; slot < sps_mean_; slot += points) put(run, slot, not_a_number);
@@ -180,8 +182,8 @@ void Recorder::measure(std::span<RunState> runs, const Course& course, std::size
   }
 }
 
-void Recorder::conclude(RunState& run, const Course& course, const RowSource& source,
-                        int threads) const {
+void Recorder::conclude(RunState& run, const Course& course, const RowSource& source, int threads,
+                        const Interruption& interruption) const {
   double* record = run.record();
   record[gamma_] = course.schedule.first();
   if (data_facts_ != absent) std::ranges::copy(data_fact_values_, record + data_facts_);
@@ -190,14 +192,15 @@ void Recorder::conclude(RunState& run, const Course& course, const RowSource& so
   if (constants_ != absent) record_constants(run, course, start);
   if (run.status == Status::diverged) return;
 
-  record[sps_mean_] = std::inner_product(course.weights.begin(), course.weights.end(), record + sps_, 0.0);
+  record[sps_mean_] =
+      time_average(course.times, course.weights, {record + sps_, layout_.checkpoints});
   std::ranges::copy(run[RunState::theta], record + theta_);
   if (theta_average_ != absent) {
     const auto steps = static_cast<double>(course.K * course.T);
     std::ranges::transform(run[RunState::theta_sum], record + theta_average_,
                            [steps](double sum) { return sum / steps; });
   }
-  if (optimum_ != absent) record_optimum(run, start, source, threads);
+  if (optimum_ != absent) record_optimum(run, start, source, threads, interruption);
   run.status = Status::done;
 }
 
@@ -207,32 +210,41 @@ void Recorder::record_constants(RunState& run, const Course& course, const Vecto
   const auto c = variant_.model->constants(
       {run.epsilon, radius, variant_.batch, course.schedule.first(), start, run.record()[risk_]});
   if (!c) return;
-  const std::initializer_list<double> values = {
-      c->L, c->L_tilde, c->sigma0, c->sigma1, c->G, c->Delta0, c->G_max, c->lipschitz,
-      c->convex ? 1.0 : 0.0, radius, c->global || domain.constrained() ? 1.0 : 0.0};
+  const std::initializer_list<double> values = {c->L,
+                                                c->L_tilde,
+                                                c->sigma0,
+                                                c->sigma1,
+                                                c->G,
+                                                c->Delta0,
+                                                c->G_max,
+                                                c->lipschitz,
+                                                c->convex ? 1.0 : 0.0,
+                                                radius,
+                                                c->global || domain.constrained() ? 1.0 : 0.0};
   std::ranges::copy(values, run.record() + constants_);
 }
 
-void Recorder::record_optimum(RunState& run, const Vector& start,
-                              const RowSource& source, int threads) const {
+void Recorder::record_optimum(RunState& run, const Vector& start, const RowSource& source,
+                              int threads, const Interruption& interruption) const {
   double* record = run.record();
   const std::span<const double> output(
       record + (theta_average_ != absent ? theta_average_ : theta_), run.parameters);
   const Vector theta = to_vector(output);
   const Deployment deployed{theta, run.epsilon};
-  const auto optimum = variant_.optimum(source.objective(), deployed);
+  const auto optimum = variant_.optimum(source.objective(), deployed, interruption);
   if (!optimum) return;
   record[optimum_] = optimum->risk;
   record[optimum_ + 1] = optimum->gap;
   record[optimum_ + 2] = (start - optimum->theta).norm();
   if (excess_risk_ != absent) {
     Probe probe{run.seed, run.epsilon, output};
-    variant_.kernel->evaluate(source.objective(), Kernel::Measure::risk_and_accuracy, {&probe, 1}, threads);
+    variant_.kernel->evaluate(source.objective(), Kernel::Measure::risk_and_accuracy, {&probe, 1},
+                              threads);
     record[excess_risk_] = probe.risk - optimum->risk;
   }
   // Under a shift the population would have to be solved for every run.
   if (population_optimum_ != absent && run.epsilon == 0) {
-    const auto best = variant_.optimum(variant_.population(), deployed);
+    const auto best = variant_.optimum(variant_.population(), deployed, interruption);
     if (best) record[population_optimum_] = best->risk;
   }
 }

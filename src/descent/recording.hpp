@@ -26,11 +26,13 @@ class Recorder {
 
   const Layout& layout() const { return layout_; }
 
-  /// Takes the measures at a checkpoint, and at those that repeat it. Marks runs that have diverged.
+  /// Takes the measures at a checkpoint, and at those that repeat it. Marks runs that have
+  /// diverged.
   void measure(std::span<RunState> runs, const Course& course, std::size_t checkpoint,
                const RowSource& source, int threads) const;
   /// Adds what is known only at the end of a run.
-  void conclude(RunState& run, const Course& course, const RowSource& source, int threads) const;
+  void conclude(RunState& run, const Course& course, const RowSource& source, int threads,
+                const Interruption& interruption) const;
 
  private:
   /// A variable's offset in the record.
@@ -41,8 +43,8 @@ class Recorder {
   void add_traces();
   void add_summaries(const Vector& start);
   void record_constants(RunState& run, const Course& course, const Vector& start) const;
-  void record_optimum(RunState& run, const Vector& start,
-                      const RowSource& source, int threads) const;
+  void record_optimum(RunState& run, const Vector& start, const RowSource& source, int threads,
+                      const Interruption& interruption) const;
 
   const Variant& variant_;
   Layout layout_;

@@ -22,7 +22,9 @@ struct RunState {
   /// The record so far, the largest ‖θ‖ at a checkpoint, and then each Part.
   std::vector<double> numbers = {};
 
-  std::size_t size(bool has_twin) const { return record_size + 1 + (has_twin ? 6 : 3) * parameters; }
+  std::size_t size(bool has_twin) const {
+    return record_size + 1 + (has_twin ? 6 : 3) * parameters;
+  }
   double* record() { return numbers.data(); }
   double& largest_norm() { return numbers[record_size]; }
   std::span<double> operator[](Part part) {

@@ -18,7 +18,8 @@ RowSource::RowSource(const Variant& variant, std::uint64_t seed) : variant_(vari
       // Fisher–Yates, written out because std::shuffle differs between standard libraries.
       shuffled_.resize(size);
       std::iota(shuffled_.begin(), shuffled_.end(), 0);
-      for (std::uint32_t i = size; i > 1; --i) std::swap(shuffled_[i - 1], shuffled_[random.below(i)]);
+      for (std::uint32_t i = size; i > 1; --i)
+        std::swap(shuffled_[i - 1], shuffled_[random.below(i)]);
       chosen.resize(std::min(chosen.size(), shuffled_.size()));
     }
     draw(seed, 0, chosen);

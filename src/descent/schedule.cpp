@@ -22,8 +22,9 @@ double reach(const Variant& variant, const Vector& start) {
 // Entropy: log(d)/(γn) + γG²/2, with G in the maximum norm, is least at γ = √(2 log d / n)/G.
 double bound_minimiser(const Variant& variant, double steps) {
   if (!variant.domain.constrained()) {
-    throw BadSetting("schedule", "schedule = \"optimal\" minimises the projected or the mirror "
-                                 "bound, so it needs a radius or a geometry on the simplex");
+    throw BadSetting("schedule",
+                     "schedule = \"optimal\" minimises the projected or the mirror "
+                     "bound, so it needs a radius or a geometry on the simplex");
   }
   const Vector start = variant.start(0);
   const Constants constants =
@@ -31,10 +32,12 @@ double bound_minimiser(const Variant& variant, double steps) {
           .value_or(Constants{});
   const double gamma =
       variant.domain.geometry == Domain::Geometry::entropy
-          ? std::sqrt(2 * std::log(static_cast<double>(variant.parameters)) / steps) / constants.G_max
+          ? std::sqrt(2 * std::log(static_cast<double>(variant.parameters)) / steps) /
+                constants.G_max
           : reach(variant, start) / (constants.G * std::sqrt(steps));
   if (!std::isfinite(gamma)) {
-    throw BadSetting("schedule", "schedule = \"optimal\" needs the constant G, which this problem lacks");
+    throw BadSetting("schedule",
+                     "schedule = \"optimal\" needs the constant G, which this problem lacks");
   }
   return gamma;
 }

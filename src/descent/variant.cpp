@@ -56,7 +56,8 @@ Variant::Variant(Settings values, const ProblemKind& kind, std::shared_ptr<const
       target(best_target) {
   check_start();
   check_sampling();
-  if (target != Target::reference) kernel = make_simd_kernel(target, settings, data->moving, domain);
+  if (target != Target::reference)
+    kernel = make_simd_kernel(target, settings, data->moving, domain);
   if (!kernel) {
     target = Target::reference;
     kernel = make_reference_kernel(*model, batch, domain);
@@ -68,12 +69,15 @@ void Variant::check_start() const {
   const Vector init = to_vector(settings.numbers("init"));
   if (init.size() == 0) return;
   if (init.size() != parameters) {
-    throw BadSetting("init", fmt::format("init has {} entries, but θ has {}", init.size(), parameters));
+    throw BadSetting("init",
+                     fmt::format("init has {} entries, but θ has {}", init.size(), parameters));
   }
   constexpr double slack = 1e-9;
   if (domain.on_simplex() && (init.minCoeff() < 0 || std::abs(init.sum() - 1) > slack)) {
-    throw BadSetting("init", fmt::format("init is off the simplex: its entries add to {:.10g} and the "
-                                         "smallest is {}", init.sum(), init.minCoeff()));
+    throw BadSetting("init",
+                     fmt::format("init is off the simplex: its entries add to {:.10g} and the "
+                                 "smallest is {}",
+                                 init.sum(), init.minCoeff()));
   }
   if (domain.geometry == Domain::Geometry::entropy && init.minCoeff() == 0) {
     throw BadSetting("init", "init has a 0, which entropy steps can never leave");
@@ -86,29 +90,35 @@ void Variant::check_start() const {
 
 void Variant::check_sampling() const {
   if (twin && sampling != Sampling::multiple_passes) {
-    throw BadSetting("twin", "twin needs a problem with data, and sampling = \"multiple-passes\" "
-                             "under [data], so that each seed has rows of its own");
+    throw BadSetting("twin",
+                     "twin needs a problem with data, and sampling = \"multiple-passes\" "
+                     "under [data], so that each seed has rows of its own");
   }
   if (std::isfinite(batch)) return;
   if (sampling == Sampling::single_pass) {
-    throw BadSetting("batch", "batch = \"full\" uses every row in each step, which is no single pass");
+    throw BadSetting("batch",
+                     "batch = \"full\" uses every row in each step, which is no single pass");
   }
   const Vector theta = start(0);
   if (problem != nullptr && !problem->expectation(theta, {theta, 0})) {
-    throw BadSetting("batch", "batch = \"full\" needs an exact expectation, which this problem lacks");
+    throw BadSetting("batch",
+                     "batch = \"full\" needs an exact expectation, which this problem lacks");
   }
 }
 
 void Variant::check(double epsilon, std::int64_t K, std::int64_t T) const {
   model->check(epsilon);
-  const double samples = static_cast<double>(K) * static_cast<double>(T) * (std::isinf(batch) ? 1 : batch);
+  const double samples =
+      static_cast<double>(K) * static_cast<double>(T) * (std::isinf(batch) ? 1 : batch);
   if (samples > most_samples) {
-    throw BadSetting("T", fmt::format("K × T × batch is {:g}; the limit is {:g}", samples, most_samples));
+    throw BadSetting(
+        "T", fmt::format("K × T × batch is {:g}; the limit is {:g}", samples, most_samples));
   }
   const auto rows = static_cast<double>(data->train.size());
   if (sampling == Sampling::single_pass && data->population.empty() && samples > rows) {
     throw BadSetting("T", fmt::format("a single pass with K × T × batch = {} is longer than the "
-                                      "file's {} training rows", to_text(samples), to_text(rows)));
+                                      "file's {} training rows",
+                                      to_text(samples), to_text(rows)));
   }
   [[maybe_unused]] const Schedule possible(*this, K, T);
 }
@@ -122,13 +132,15 @@ Vector Variant::start(std::uint64_t seed) const {
   Random random(seed, Purpose::start);
   Vector theta = model->start(random);
   if (theta.size() != parameters) {
-    throw std::length_error(fmt::format("the start has {} entries, but θ has {}", theta.size(), parameters));
+    throw std::length_error(
+        fmt::format("the start has {} entries, but θ has {}", theta.size(), parameters));
   }
   domain.project(span_of(theta));
   return theta;
 }
 
-std::optional<Optimum> Variant::optimum(const Rows& rows, const Deployment& deployed) const {
+std::optional<Optimum> Variant::optimum(const Rows& rows, const Deployment& deployed,
+                                        const Interruption& interruption) const {
   if (problem != nullptr) return problem->optimum(deployed, domain);
   const auto solve = [&] {
     Rows responded(rows.size(), rows.features());
@@ -137,10 +149,11 @@ std::optional<Optimum> Variant::optimum(const Rows& rows, const Deployment& depl
       std::copy_n(z.begin(), rows.features(), responded.x(row).begin());
       responded.y(row) = z[z.size() - 1];
     }
-    return classifier->optimum(responded, domain);
+    return classifier->optimum(responded, domain, interruption);
   };
   if (deployed.epsilon != 0 || &rows != &population()) return solve();
-  std::call_once(solved_, [&] { population_optimum_ = solve(); });
+  const std::lock_guard lock(solving_);
+  if (!population_optimum_) population_optimum_ = solve();
   return population_optimum_;
 }
 
@@ -148,7 +161,8 @@ RunCost Variant::cost() const {
   const auto size = static_cast<double>(parameters);
   const double per_sample = target == Target::reference ? 80 + 3 * size : 1 + 0.25 * size;
   const auto own = static_cast<double>(training_rows);
-  const auto measured = own + static_cast<double>(data->test.size() + (has_own_rows() ? population().size() : 0));
+  const auto measured =
+      own + static_cast<double>(data->test.size() + (has_own_rows() ? population().size() : 0));
   const double samples = std::isinf(batch) ? std::max(own, 1.0) : batch;
   return {.per_step = per_sample * samples * (twin ? 2 : 1),
           .per_checkpoint = per_sample * std::max(measured, 1.0),

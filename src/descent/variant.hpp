@@ -26,10 +26,13 @@ class Variant {
   void check(double epsilon, std::int64_t K, std::int64_t T) const;
   Vector start(std::uint64_t seed) const;
   /// The rows that a seed's own are drawn from.
-  const Rows& population() const { return data->population.empty() ? data->train : data->population; }
+  const Rows& population() const {
+    return data->population.empty() ? data->train : data->population;
+  }
   bool has_own_rows() const { return sampling != Sampling::shared; }
   /// The minimum of the risk on `rows` as they respond to a deployment, if the problem knows it.
-  std::optional<Optimum> optimum(const Rows& rows, const Deployment& deployed) const;
+  std::optional<Optimum> optimum(const Rows& rows, const Deployment& deployed,
+                                 const Interruption& interruption) const;
   RunCost cost() const;
 
   const Settings settings;
@@ -54,7 +57,7 @@ class Variant {
   void check_sampling() const;
 
   /// Without a shift, every run has the same optimum on the population.
-  mutable std::once_flag solved_;
+  mutable std::mutex solving_;
   mutable std::optional<Optimum> population_optimum_;
 };
 

@@ -34,7 +34,7 @@ inline std::vector<Key> with_classifier_keys(std::vector<Key> own) {
   own.push_back(Key::number("l2", 0, "adds (l2/2)‖θ‖² to the loss").at_least(0));
   own.push_back(Key::word("movers", {"all", "positive"}, "the rows that respond"));
   own.push_back({"features", Key::Type::columns, std::vector<double>{},
-                 "the columns that move, by name or number from 1; all if empty"});
+                 "the columns that move, by name or number from 1; all if left out"});
   return own;
 }
 

@@ -93,13 +93,15 @@ class Linear : public Classifier {
                      .convex = phi_.convex};
   }
 
-  std::optional<Optimum> optimum(const Rows& rows, const Domain& domain) const override {
+  std::optional<Optimum> optimum(const Rows& rows, const Domain& domain,
+                                 const Interruption& interruption) const override {
     if (!phi_.convex || (!domain.constrained() && l2_ == 0)) return {};
     Eigen::MatrixXd signed_rows(rows.size(), parameters());
     for (Eigen::Index row = 0; row < signed_rows.rows(); ++row) {
       signed_rows.row(row) = c_ * rows.y(row) * inputs(sample_of(rows, row));
     }
     const auto risk = [&](const Vector& theta, double smoothing) {
+      interruption();
       return linearise(signed_rows, theta, smoothing);
     };
     return minimise(risk, parameters(), domain, l2_);

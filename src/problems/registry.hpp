@@ -20,7 +20,9 @@ const std::vector<ProblemKind>& built_in_problems();
 const ProblemKind& find_problem(const std::string& name);
 
 /// Whether a `kind` names a plug-in rather than a built-in problem.
-inline bool is_plugin_path(const std::string& kind) { return kind.find('/') != std::string::npos || kind.ends_with(".so"); }
+inline bool is_plugin_path(const std::string& kind) {
+  return kind.find('/') != std::string::npos || kind.ends_with(".so");
+}
 
 /// Loads a shared library made with PERFSWEEP_PLUGIN. It stays loaded until the program ends.
 ProblemKind load_plugin(const std::filesystem::path& path);

@@ -21,7 +21,8 @@ double slope_error(const Function& f, const Vector& theta, const Vector& gradien
   if (gradient.size() != theta.size()) return infinity;
   constexpr Eigen::Index most_directions = 24;
   const Eigen::Index size = theta.size();
-  const double scale = gradient.norm() / std::sqrt(static_cast<double>(size)) + 1e-4 * std::abs(f(theta)) + 1e-9;
+  const double scale =
+      gradient.norm() / std::sqrt(static_cast<double>(size)) + 1e-4 * std::abs(f(theta)) + 1e-9;
   double worst = 0;
   for (Eigen::Index i = 0; i < std::min(size, most_directions); ++i) {
     const Vector direction = size <= most_directions ? Vector(Vector::Unit(size, i))
@@ -55,14 +56,15 @@ double sampler_deviation(const Problem& problem, const Vector& theta, const Depl
   const Eigen::ArrayXd mean = sum / check_samples;
   const Eigen::ArrayXd variance = (squares / check_samples - mean.square()).max(0);
   // The second term allows for rounding where there is no noise.
-  const Eigen::ArrayXd deviation = mean.abs() / ((variance / check_samples).sqrt() + 1e-10 * (1 + expected.abs()));
+  const Eigen::ArrayXd deviation =
+      mean.abs() / ((variance / check_samples).sqrt() + 1e-10 * (1 + expected.abs()));
   return deviation.allFinite() ? deviation.maxCoeff() : infinity;
 }
 
 }  // namespace
 
-SelfCheck self_check(const Model& model, const Rows& rows, const Vector& start, const Domain& domain,
-                     double epsilon) {
+SelfCheck self_check(const Model& model, const Rows& rows, const Vector& start,
+                     const Domain& domain, double epsilon) {
   const auto* problem = dynamic_cast<const Problem*>(&model);
   const auto* classifier = dynamic_cast<const Classifier*>(&model);
   SelfCheck result;
@@ -77,19 +79,25 @@ SelfCheck self_check(const Model& model, const Rows& rows, const Vector& start, 
     const Vector deployed_theta = nearby();
     const Deployment deployed{deployed_theta, epsilon};
     for (int sample = 0; sample < 4; ++sample) {
-      const Vector z = problem != nullptr
-                           ? problem->sample(deployed, random)
-                           : classifier->respond(deployed, sample_of(rows, random.below(rows.size())));
+      const Vector z =
+          problem != nullptr
+              ? problem->sample(deployed, random)
+              : classifier->respond(deployed, sample_of(rows, random.below(rows.size())));
       const auto loss = [&](const Vector& at) { return model.loss(at, z); };
-      result.gradient_error = worse(result.gradient_error, slope_error(loss, theta, model.gradient(theta, z), random));
+      result.gradient_error =
+          worse(result.gradient_error, slope_error(loss, theta, model.gradient(theta, z), random));
     }
 
     const auto exact = problem != nullptr ? problem->expectation(theta, deployed) : std::nullopt;
     if (!exact) continue;
-    const auto risk = [&](const Vector& at) { return problem->expectation(at, deployed).value().risk; };
-    result.expectation_error = worse(result.expectation_error.value_or(0), slope_error(risk, theta, exact->gradient, random));
+    const auto risk = [&](const Vector& at) {
+      return problem->expectation(at, deployed).value().risk;
+    };
+    result.expectation_error = worse(result.expectation_error.value_or(0),
+                                     slope_error(risk, theta, exact->gradient, random));
     if (std::isinf(result.gradient_error) || exact->gradient.size() != theta.size()) continue;
-    result.sampler_deviation = worse(result.sampler_deviation.value_or(0), sampler_deviation(*problem, theta, deployed, *exact, point));
+    result.sampler_deviation = worse(result.sampler_deviation.value_or(0),
+                                     sampler_deviation(*problem, theta, deployed, *exact, point));
   }
   return result;
 }

@@ -19,13 +19,14 @@ struct SelfCheck {
   std::optional<double> sampler_deviation;
 
   bool passed() const {
-    return gradient_error <= gradient_tolerance && expectation_error.value_or(0) <= gradient_tolerance &&
+    return gradient_error <= gradient_tolerance &&
+           expectation_error.value_or(0) <= gradient_tolerance &&
            sampler_deviation.value_or(0) <= sampler_tolerance;
   }
 };
 
 /// `rows` are a Classifier's data.
-SelfCheck self_check(const Model& model, const Rows& rows, const Vector& start, const Domain& domain,
-                     double epsilon);
+SelfCheck self_check(const Model& model, const Rows& rows, const Vector& start,
+                     const Domain& domain, double epsilon);
 
 }  // namespace perfsweep

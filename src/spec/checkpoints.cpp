@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
 
 namespace perfsweep {
 
@@ -12,7 +14,8 @@ std::vector<std::int64_t> checkpoint_times(std::int64_t T, std::size_t count) {
   // Each step spreads the remaining checkpoints evenly in log t, but moves on by at least 1.
   for (std::size_t i = 2; i + 1 < count && times[i - 1] < T; ++i) {
     const auto last = static_cast<double>(times[i - 1]);
-    const double ratio = std::pow(static_cast<double>(T) / last, 1 / static_cast<double>(count - i));
+    const double ratio =
+        std::pow(static_cast<double>(T) / last, 1 / static_cast<double>(count - i));
     times[i] = std::max<std::int64_t>(times[i - 1] + 1, std::llround(last * ratio));
   }
   return times;
@@ -46,6 +49,28 @@ std::vector<double> time_average_weights(std::span<const std::int64_t> times) {
   std::vector<double> weights = std::ranges::min(parabolas) >= 0 ? parabolas : lines;
   for (double& weight : weights) weight /= static_cast<double>(T);
   return weights;
+}
+
+double time_average(std::span<const std::int64_t> times, std::span<const double> weights,
+                    std::span<const double> g) {
+  // Noise passes this test too seldom to bias the mean over seeds: ten independent values are in
+  // order once in 3.6 million times.
+  constexpr std::size_t rising = 10;
+  const auto tail = g.last(std::min(rising, g.size()));
+  const bool blows_up = tail.size() == rising && tail[0] > 0 && g.back() > g.front() &&
+                        tail[rising - 1] > 2 * tail[rising - 2] &&
+                        std::ranges::adjacent_find(tail, std::greater_equal()) == tail.end();
+  if (!blows_up) return std::inner_product(weights.begin(), weights.end(), g.begin(), 0.0);
+
+  double sum = 0;
+  for (std::size_t i = 0; i + 1 < g.size(); ++i) {
+    const auto gap = static_cast<double>(times[i + 1] - times[i]);
+    const double rate = (std::log(g[i + 1]) - std::log(g[i])) / gap;
+    const bool geometric = std::isfinite(rate) && std::abs(rate * gap) > 1e-6;
+    sum += geometric ? (g[i + 1] - g[i]) / std::expm1(rate)
+                     : (g[i] * (gap + 1) + g[i + 1] * (gap - 1)) / 2;
+  }
+  return sum / static_cast<double>(times.back());
 }
 
 }  // namespace perfsweep

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "perfsweep/error.hpp"
 #include "text/names.hpp"
@@ -54,6 +55,26 @@ std::string_view advice_for(std::string_view text, std::size_t line) {
   return "";
 }
 
+std::optional<toml::table> parse_value(const std::string& value) {
+  try {
+    return toml::parse("value = " + value);
+  } catch (const toml::parse_error&) {
+    return {};
+  }
+}
+
+std::string with_words_quoted(const std::string& list) {
+  std::string quoted;
+  for (std::size_t start = 0; start < list.size();) {
+    const std::size_t end = std::min(list.find_first_of("[]{},=", start), list.size());
+    const std::string item = split_trimmed(list.substr(start, end - start), ',')[0];
+    quoted += item.empty() || parse_value(item) ? item : "'" + item + "'";
+    quoted += list.substr(end, 1);
+    start = end + 1;
+  }
+  return quoted;
+}
+
 }  // namespace
 
 void Entry::refuse(const std::string& cause) const { throw BadInput(origin + ": " + cause); }
@@ -97,24 +118,10 @@ void Document::add_override(const std::string& argument) {
   }
   const std::string value = argument.substr(equals + 1);
   check_dotted_keys(value, "--set");
-  try {
-    parsed_.push_back(toml::parse("value = " + value));
-  } catch (const toml::parse_error&) {
-    // The shell has taken the quotes off: logistic, or [sigmoid,logistic].
-    if (value.starts_with('[') && value.ends_with(']')) {
-      toml::array items;
-      for (const std::string& item : split_trimmed(value.substr(1, value.size() - 2), ',')) {
-        try {
-          items.push_back(*toml::parse("value = " + item).get("value"));
-        } catch (const toml::parse_error&) {
-          items.push_back(item);
-        }
-      }
-      parsed_.push_back(toml::table{{"value", items}});
-    } else {
-      parsed_.push_back(toml::table{{"value", value}});
-    }
-  }
+  // The shell has taken the quotes off: logistic, [sigmoid,logistic] or {…,scale=log}.
+  std::optional<toml::table> parsed = parse_value(value);
+  if (!parsed && value.find_first_of("[{") == 0) parsed = parse_value(with_words_quoted(value));
+  parsed_.push_back(parsed ? std::move(*parsed) : toml::table{{"value", value}});
   entries_.push_back({table_named(argument.substr(0, dot), origin),
                       split_trimmed(argument.substr(dot + 1, equals - dot - 1), '=')[0],
                       parsed_.back().get("value"), origin, true});

@@ -76,6 +76,10 @@ struct Experiment {
   std::string data_hash;
   std::string plugin_hash;
 
+  /// The hash of the table's contents. Where columns are picked by name, `data_hash` goes on with a
+  /// dash and a hash of the header.
+  std::string contents_hash() const { return data_hash.substr(0, data_hash.find('-')); }
+
   Settings settings(std::size_t variant) const {
     Settings::Map values = grid.values_of(variant);
     values.insert(fixed.all().begin(), fixed.all().end());

@@ -83,7 +83,7 @@ Experiment experiment_from_json(const std::string& text) {
 std::string variant_identity(const Experiment& experiment, std::size_t variant) {
   json settings = json_of(experiment.settings(variant));
   settings.erase("file");
-  return hash_of(dumped(settings) + experiment.data_hash + experiment.plugin_hash);
+  return hash_of(dumped(settings) + experiment.contents_hash() + experiment.plugin_hash);
 }
 
 }  // namespace perfsweep

@@ -47,17 +47,22 @@ std::vector<std::size_t> positions_in(const std::vector<T>& whole, const std::ve
 
 Experiment unite(const Experiment& first, const std::string& first_name, const Experiment& second,
                  const std::string& second_name) {
-  const auto differs = [&](const std::string& key, const std::string& here, const std::string& there) {
-    return BadSetting(key, fmt::format("{} is {} in {}, but {} in {}", key, there, second_name, here, first_name));
+  const auto differs = [&](const std::string& key, const std::string& here,
+                           const std::string& there) {
+    return BadSetting(key, fmt::format("{} is {} in {}, but {} in {}", key, there, second_name,
+                                       here, first_name));
   };
   if (first.fixed.word("kind") != second.fixed.word("kind")) {
     throw differs("kind", first.fixed.word("kind"), second.fixed.word("kind"));
   }
   if (first.plugin_hash != second.plugin_hash) {
-    throw BadSetting("kind", fmt::format("the plug-in (kind) of {} has changed since {} was written",
-                                         second_name, first_name));
+    throw BadSetting("kind",
+                     fmt::format("the plug-in (kind) of {} has changed since {} was written",
+                                 second_name, first_name));
   }
-  if (first.data_hash != second.data_hash) {
+  const bool both_use_names = first.data_hash.size() == second.data_hash.size();
+  if (both_use_names ? first.data_hash != second.data_hash
+                     : first.contents_hash() != second.contents_hash()) {
     throw BadSetting("file", fmt::format("the data (file) of {} differ from those of {}",
                                          second_name, first_name));
   }
@@ -68,6 +73,7 @@ Experiment unite(const Experiment& first, const std::string& first_name, const E
     for (const auto& [name, value] : settings.all()) names.insert(name);
   }
   Experiment both = first;
+  both.data_hash = std::max(first.data_hash, second.data_hash);
   both.grid = {.extra = {},
                .epsilon = union_of(first.grid.epsilon, second.grid.epsilon),
                .K = union_of(first.grid.K, second.grid.K),
@@ -95,7 +101,8 @@ Experiment unite(const Experiment& first, const std::string& first_name, const E
 
 Experiment with_defaults(Experiment experiment, const Settings& defaults) {
   for (const auto& [name, value] : defaults.all()) {
-    if (values_taken(experiment, name).empty()) experiment.fixed = experiment.fixed.with(name, value);
+    if (values_taken(experiment, name).empty())
+      experiment.fixed = experiment.fixed.with(name, value);
   }
   return experiment;
 }
@@ -119,7 +126,8 @@ RunMap::RunMap(const Experiment& part, const Experiment& whole)
 
 std::size_t RunMap::operator()(std::size_t run) const {
   const Place at = part_.place_of(run);
-  return whole_.run_at({variant_[at.variant], epsilon_[at.epsilon], K_[at.K], T_[at.T], seed_[at.seed]});
+  return whole_.run_at(
+      {variant_[at.variant], epsilon_[at.epsilon], K_[at.K], T_[at.T], seed_[at.seed]});
 }
 
 }  // namespace perfsweep

@@ -69,7 +69,9 @@ void load_data(const Entry& entry, const fs::path& path, Spec& spec) {
   const fs::path file = resolve(entry, path);
   spec.data_bytes = blaming(entry, [&] { return read_file(file, largest_data_file); });
   spec.inputs.table = std::make_shared<Table>(parse_table(spec.data_bytes, file.string()));
-  spec.experiment.data_hash = fingerprint(*spec.inputs.table, spec.experiment.settings(0));
+  // Names sort after numbers, so the last variant has a name if any has.
+  const Settings last = spec.experiment.settings(spec.experiment.grid.variants() - 1);
+  spec.experiment.data_hash = fingerprint(*spec.inputs.table, last);
 }
 
 // The keys that may stand in a table, by the names that they have there.
@@ -116,7 +118,8 @@ const Key& key_of(const Entry& entry, const std::map<std::string, Vocabulary>& a
     place += spec.defaults.has("file") ? " with a file" : " without a file";
     if (!spec.defaults.has("file")) names.emplace_back("file");
   }
-  entry.refuse(fmt::format("unknown key \"{}\" in {}; {}", entry.key, place, suggest(entry.key, names)));
+  entry.refuse(
+      fmt::format("unknown key \"{}\" in {}; {}", entry.key, place, suggest(entry.key, names)));
 }
 
 template <class Number>
@@ -129,8 +132,8 @@ std::vector<Number> numbers_of(const std::vector<Value>& values) {
 
 void set_axis(const Entry& entry, const Key& key, Grid& grid) {
   if (key.name == "seeds" && entry.node->is_number()) {
-    grid.seeds.resize(std::llround(
-        std::get<double>(read_value(entry, key.at_least(1).at_most(longest_axis)))));
+    grid.seeds.resize(
+        std::llround(std::get<double>(read_value(entry, key.at_least(1).at_most(longest_axis)))));
     std::iota(grid.seeds.begin(), grid.seeds.end(), 0);
     return;
   }
@@ -152,12 +155,14 @@ void read_entries(const Document& document, const std::vector<KeyTable>& tables,
   for (const Entry& entry : document.entries()) {
     const Key& key = key_of(entry, all, spec);
     if (given.contains(key.name) && !entry.from_command_line) {
-      entry.refuse(fmt::format("{} is also given at {}; keep one", entry.key, spec.origins[key.name]));
+      entry.refuse(
+          fmt::format("{} is also given at {}; keep one", entry.key, spec.origins[key.name]));
     }
     given[key.name] = {&entry, &key};
     spec.origins[key.name] = entry.origin;
   }
-  if (!given.contains("T")) throw BadInput(spec.name + ": [grid] needs T, the number of deployments");
+  if (!given.contains("T"))
+    throw BadInput(spec.name + ": [grid] needs T, the number of deployments");
 
   Settings::Map fixed = spec.defaults.all();
   fixed["kind"] = spec.inputs.kind->name;
@@ -180,18 +185,21 @@ void read_entries(const Document& document, const std::vector<KeyTable>& tables,
 
 BadInput Spec::locate(const BadSetting& error) const {
   const auto origin = origins.find(error.key());
-  return BadInput{fmt::format("{}: {}", origin == origins.end() ? name : origin->second, error.what())};
+  return BadInput{
+      fmt::format("{}: {}", origin == origins.end() ? name : origin->second, error.what())};
 }
 
 void check_size(const Grid& grid, const std::string& name) {
   double variants = 1;
   for (const Axis& axis : grid.extra) variants *= static_cast<double>(axis.values.size());
   double runs = variants;
-  for (const std::size_t size : {grid.epsilon.size(), grid.K.size(), grid.T.size(), grid.seeds.size()}) {
+  for (const std::size_t size :
+       {grid.epsilon.size(), grid.K.size(), grid.T.size(), grid.seeds.size()}) {
     runs *= static_cast<double>(size);
   }
   if (runs > most_runs) {
-    throw BadInput(fmt::format("{}: the grid has {} runs; the limit is {}", name, to_text(runs), most_runs));
+    throw BadInput(
+        fmt::format("{}: the grid has {} runs; the limit is {}", name, to_text(runs), most_runs));
   }
   if (variants > most_variants || grid.extra.size() > 16) {
     throw BadInput(fmt::format("{}: {} extra axes make {} combinations; the limits are 16 and {}",
@@ -210,7 +218,10 @@ Spec parse_spec(std::string_view text, const fs::path& path,
   const std::vector<KeyTable> tables = key_tables(*spec.inputs.kind, file != nullptr);
   Settings::Map defaults;
   for (const KeyTable& table : tables) {
-    for (const Key& key : table.keys) defaults[key.name] = key.fallback;
+    for (const Key& key : table.keys) {
+      defaults[key.name] = key.fallback;
+      if (can_be_axis(key)) spec.axis_keys.insert(key.name);
+    }
   }
   spec.defaults = Settings(std::move(defaults));
   read_entries(document, tables, spec);

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,8 @@ struct Spec {
   /// Every key's default, and where each given key stands.
   Settings defaults;
   std::map<std::string, std::string> origins;
+  /// The keys that may be put in `[grid]`.
+  std::set<std::string> axis_keys;
 
   /// The error, with its key's file and line in front.
   BadInput locate(const BadSetting& error) const;

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <sstream>
 
+#include "data/cell.hpp"
 #include "spec/keys.hpp"
 #include "text/names.hpp"
 
@@ -69,6 +70,10 @@ Value read_single(const Entry& entry, const Key& key, const toml::node& node) {
     entry.refuse(fmt::format("unknown {} \"{}\"; {}", entry.key, string->get(),
                              suggest(string->get(), key.words)));
   }
+  if (key.name == "positive" && string != nullptr) {  // spelled as the table's cells are read
+    const auto number = to_number(string->get());
+    return number ? Value(number->value) : Value(folded(trimmed(string->get())));
+  }
   if ((key.type == text || key.type == name_or_number) && string != nullptr) return string->get();
   if (key.type == name_or_number && node.is_boolean()) return as_written(node);
   if (key.type == flag || key.type == word || key.type == text) {
@@ -77,11 +82,21 @@ Value read_single(const Entry& entry, const Key& key, const toml::node& node) {
   return read_number(entry, key, node);
 }
 
+template <class T>
+std::vector<T> as_set(std::vector<T> values) {
+  std::sort(values.begin(), values.end());
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  return values;
+}
+
 Value read_list(const Entry& entry, const Key& key) {
   std::vector<const toml::node*> items = {entry.node};
   if (const auto* list = entry.node->as_array()) {
     items.clear();
     for (const toml::node& item : *list) items.push_back(&item);
+  }
+  if (key.type == Key::Type::columns && items.empty()) {
+    entry.refuse(fmt::format("{} is empty; leave it out to mean all columns", entry.key));
   }
   if (key.type == Key::Type::columns && std::ranges::any_of(items, &toml::node::is_string)) {
     std::vector<std::string> names;
@@ -90,12 +105,12 @@ Value read_list(const Entry& entry, const Key& key) {
       names.push_back(item->is_string() ? item->as_string()->get()
                                         : to_text(read_number(entry, key, *item)));
     }
-    return names;
+    return as_set(names);
   }
   std::vector<double> numbers;
   numbers.reserve(items.size());
   for (const toml::node* item : items) numbers.push_back(read_number(entry, key, *item));
-  return numbers;
+  return key.type == Key::Type::columns ? as_set(numbers) : numbers;
 }
 
 struct Range {
@@ -115,7 +130,8 @@ Range read_range(const Entry& entry, const Key& key) {
       finite.words.clear();
       (same_name(name, "to") ? range.to : range.from) = read_number(part, finite, node);
     } else if (same_name(name, "count")) {
-      range.count = read_number(part, Key::whole("", 0, "").at_least(1).at_most(longest_axis), node);
+      range.count =
+          read_number(part, Key::whole("", 0, "").at_least(1).at_most(longest_axis), node);
     } else if (same_name(name, "scale")) {
       const Key scale = Key::word("", {"linear", "log"}, "");
       range.logarithmic = std::get<std::string>(read_single(part, scale, node)) == "log";
@@ -181,9 +197,7 @@ std::vector<Value> read_axis(const Entry& entry, const Key& key) {
     values.push_back(read_single(entry, key, *entry.node));
   }
   if (values.empty()) entry.refuse(fmt::format("{} has no values", entry.key));
-  std::sort(values.begin(), values.end());
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-  return values;
+  return as_set(std::move(values));
 }
 
 }  // namespace perfsweep

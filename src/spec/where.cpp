@@ -6,27 +6,63 @@
 
 #include "perfsweep/error.hpp"
 #include "text/expression.hpp"
+#include "text/names.hpp"
 
 namespace perfsweep {
 namespace {
 
-std::optional<double> as_number(const Value& value) {
-  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? 1 : 0;
-  if (const auto* number = std::get_if<double>(&value)) return *number;
-  return {};
-}
+// Formulas have only numbers, so each word that a key takes stands for its place in this list.
+class Words {
+ public:
+  explicit Words(const Experiment& experiment) {
+    const auto add = [this](const Value& value) {
+      if (const auto* word = std::get_if<std::string>(&value)) words_.push_back(*word);
+    };
+    for (const Axis& axis : experiment.grid.extra) std::ranges::for_each(axis.values, add);
+    for (const auto& [name, value] : experiment.fixed.all()) add(value);
+  }
+
+  std::optional<double> as_number(const Value& value) const {
+    if (const auto* flag = std::get_if<bool>(&value)) return *flag ? 1 : 0;
+    if (const auto* number = std::get_if<double>(&value)) return *number;
+    if (const auto* word = std::get_if<std::string>(&value)) return place_of(*word);
+    return {};
+  }
+
+  std::string with_numbers(std::string condition) const {
+    for (std::size_t open = 0; (open = condition.find_first_of("\"'")) != std::string::npos;) {
+      const std::size_t close = condition.find(condition[open], open + 1);
+      if (close == std::string::npos) throw BadInput("where has a quote that is not closed");
+      const std::string word = condition.substr(open + 1, close - open - 1);
+      condition.replace(open, close - open + 1, to_text(place_of(word)));
+    }
+    return condition;
+  }
+
+ private:
+  double place_of(const std::string& word) const {
+    const auto found = std::ranges::find_if(
+        words_, [&word](const std::string& known) { return same_name(known, word); });
+    if (found - words_.begin() < 2) return infinity;  // a full batch, and no radius
+    if (found != words_.end()) return static_cast<double>(found - words_.begin());
+    throw BadInput("in where, no key has the value \"" + word + "\"; " + suggest(word, words_));
+  }
+
+  std::vector<std::string> words_ = {"full", "none"};
+};
 
 }  // namespace
 
 std::vector<bool> runs_where(const std::string& condition, const Experiment& experiment) {
   const Grid& grid = experiment.grid;
+  const Words words(experiment);
   std::vector<std::string> names = {"epsilon", "K", "T", "seed"};
   const std::size_t core_axes = names.size();
   const Settings first = experiment.settings(0);
   for (const auto& [name, value] : first.all()) {
-    if (as_number(value)) names.push_back(name);
+    if (words.as_number(value)) names.push_back(name);
   }
-  Expression holds(condition, names);
+  Expression holds(words.with_numbers(condition), names);
 
   std::vector<bool> kept(grid.runs());
   std::vector<double> values(names.size());
@@ -41,7 +77,7 @@ std::vector<bool> runs_where(const std::string& condition, const Experiment& exp
     if (run % runs_per_variant == 0) {
       const Settings settings = experiment.settings(at.variant);
       for (std::size_t i = core_axes; i < names.size(); ++i) {
-        values[i] = as_number(settings.value(names[i])).value_or(not_a_number);
+        values[i] = words.as_number(settings.value(names[i])).value_or(not_a_number);
       }
     }
     values[0] = grid.epsilon[at.epsilon];

@@ -7,7 +7,7 @@
 
 namespace perfsweep {
 
-/// For each run, whether a condition on the axes and the other numeric keys holds.
+/// For each run, whether a condition on the axes and the other keys holds.
 /// Throws BadInput for a bad condition, and for one that keeps no run.
 std::vector<bool> runs_where(const std::string& condition, const Experiment& experiment);
 

@@ -65,7 +65,8 @@ class Builder {
   h5::Handle blank(const std::string& name, hid_t type, const Dimensions& dimensions, T value) {
     h5::Handle made = array(name, type, dimensions);
     const auto bytes = std::as_bytes(std::span(&value, 1));
-    blanks_.push_back({H5Dget_offset(made), H5Dget_storage_size(made), {bytes.begin(), bytes.end()}});
+    blanks_.push_back(
+        {H5Dget_offset(made), H5Dget_storage_size(made), {bytes.begin(), bytes.end()}});
     return made;
   }
 
@@ -84,7 +85,8 @@ class Builder {
 
 template <class T>
 bool all_are(const Axis& axis) {
-  return std::ranges::all_of(axis.values, [](const Value& v) { return std::holds_alternative<T>(v); });
+  return std::ranges::all_of(axis.values,
+                             [](const Value& v) { return std::holds_alternative<T>(v); });
 }
 
 const Dimension* extra_dimension(Builder& builder, const Axis& axis) {
@@ -101,7 +103,8 @@ const Dimension* extra_dimension(Builder& builder, const Axis& axis) {
   std::deque<std::string> words;
   std::vector<const char*> pointers;
   pointers.reserve(axis.values.size());
-  for (const Value& value : axis.values) pointers.push_back(words.emplace_back(to_text(value)).c_str());
+  for (const Value& value : axis.values)
+    pointers.push_back(words.emplace_back(to_text(value)).c_str());
   return builder.dimension(axis.name, h5::text_type(), pointers);
 }
 
@@ -151,16 +154,20 @@ void add_runs(Builder& builder, const Experiment& experiment, const Layout& layo
     Dimensions dimensions = run;
     if (variable.shape == Variable::Shape::trace) dimensions.push_back(checkpoint);
     if (variable.shape == Variable::Shape::parameter) dimensions.push_back(parameter);
-    const h5::Handle array = builder.blank(variable.name, H5T_NATIVE_DOUBLE, dimensions, not_a_number);
+    const h5::Handle array =
+        builder.blank(variable.name, H5T_NATIVE_DOUBLE, dimensions, not_a_number);
     h5::set_attribute(array, "long_name", variable.meaning);
-    h5::set_attribute(array, "per_run", format::shapes.at(static_cast<std::size_t>(variable.shape)));
+    h5::set_attribute(array, "per_run",
+                      format::shapes.at(static_cast<std::size_t>(variable.shape)));
     names.push_back(variable.name);
   }
   h5::set_attribute(builder.root(), "run_variables", fmt::format("{}", fmt::join(names, " ")));
 }
 
 void add_provenance(Builder& builder, const Experiment& experiment) {
-  const auto or_none = [](const std::string& hash) { return hash.empty() ? format::no_hash : hash; };
+  const auto or_none = [](const std::string& hash) {
+    return hash.empty() ? format::no_hash : hash;
+  };
   h5::set_attribute(builder.root(), "perfsweep_format", format::version);
   h5::set_attribute(builder.root(), "spec", to_json(experiment));
   h5::set_attribute(builder.root(), "data_hash", or_none(experiment.data_hash));
@@ -182,7 +189,8 @@ void fill_blank(const File& file, const Blank& blank) {
     std::copy_n(block.begin(), block.size() / 2, block.begin() + std::ssize(block) / 2);
   }
   for (std::uint64_t done = 0; done < blank.bytes; done += block.size()) {
-    file.write(blank.address + done, std::span(block).first(std::min(block.size(), blank.bytes - done)));
+    file.write(blank.address + done,
+               std::span(block).first(std::min(block.size(), blank.bytes - done)));
   }
 }
 
@@ -190,7 +198,8 @@ void fill_blank(const File& file, const Blank& blank) {
 
 double file_bytes(const Grid& grid, const Layout& layout) {
   constexpr double metadata = 7e5;
-  return metadata + static_cast<double>(grid.runs()) * static_cast<double>(8 * layout.record_size() + 3);
+  return metadata +
+         static_cast<double>(grid.runs()) * static_cast<double>(8 * layout.record_size() + 3);
 }
 
 void create_result_file(const std::filesystem::path& path, const Experiment& experiment,
@@ -199,9 +208,10 @@ void create_result_file(const std::filesystem::path& path, const Experiment& exp
   const auto disk = std::filesystem::space(std::filesystem::absolute(path).parent_path());
   const double needed = file_bytes(experiment.grid, layout);
   if (disk.capacity > 0 && needed > static_cast<double>(disk.free)) {
-    throw std::runtime_error(fmt::format("cannot write {}: No space left on device ({:.1f} MB are needed, "
-                                         "and {:.1f} MB are free)", path.string(), needed / 1e6,
-                                         static_cast<double>(disk.free) / 1e6));
+    throw std::runtime_error(
+        fmt::format("cannot write {}: No space left on device ({:.1f} MB are needed, "
+                    "and {:.1f} MB are free)",
+                    path.string(), needed / 1e6, static_cast<double>(disk.free) / 1e6));
   }
   std::vector<Blank> blanks;
   try {

@@ -35,14 +35,16 @@ WriterLock::WriterLock(const std::filesystem::path& result_file)
       file_ = std::make_unique<File>(path_, O_RDWR | O_CREAT);
     } catch (const std::system_error& error) {
       if (error.code() == std::errc::no_space_on_device) throw;
-      throw BadInput(fmt::format("cannot write {}: {}", result_file.string(), error.code().message()));
+      throw BadInput(
+          fmt::format("cannot write {}: {}", result_file.string(), error.code().message()));
     }
     held_ = flock(file_->descriptor(), LOCK_EX | LOCK_NB) == 0;
     if (held_ && is_still_named(*file_, path_)) return;
     if (!held_ && errno != EWOULDBLOCK && errno != EINTR) return;
     if (std::chrono::steady_clock::now() > give_up) {
-      throw BadInput(fmt::format("another perfsweep is writing {}; wait for it, or choose another file",
-                                 result_file.string()));
+      throw BadInput(
+          fmt::format("another perfsweep is writing {}; wait for it, or choose another file",
+                      result_file.string()));
     }
     std::this_thread::sleep_for(20ms);
   }

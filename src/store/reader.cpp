@@ -38,7 +38,8 @@ void read_flat(hid_t array, hid_t type, hsize_t first, hsize_t count, void* out)
       elements *= box[axis];
       whole_so_far = box[axis] == shape[axis];
     }
-    h5::check(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, box.data(), nullptr));
+    h5::check(
+        H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, box.data(), nullptr));
     const h5::Handle memory(H5Screate_simple(static_cast<int>(box.size()), box.data(), nullptr));
     h5::check(H5Dread(array, type, memory, space, H5P_DEFAULT, bytes));
     bytes += elements * H5Tget_size(type);
@@ -50,20 +51,25 @@ void read_flat(hid_t array, hid_t type, hsize_t first, hsize_t count, void* out)
 }  // namespace
 
 struct ResultReader::Contents {
-  explicit Contents(const std::filesystem::path& path) : name(path.string()), file(h5::open_file(path)) {
+  explicit Contents(const std::filesystem::path& path)
+      : name(path.string()), file(h5::open_file(path)) {
     if (!h5::has_attribute(file, "perfsweep_format")) {
       throw std::runtime_error("it is an HDF5 file of another program");
     }
-    if (const int version = h5::int_attribute(file, "perfsweep_format"); version != format::version) {
-      throw std::runtime_error(fmt::format("it has format {}, and this release reads format {}; "
-                                           "install a later one", version, format::version));
+    if (const int version = h5::int_attribute(file, "perfsweep_format");
+        version != format::version) {
+      throw std::runtime_error(
+          fmt::format("it has format {}, and this release reads format {}; "
+                      "install a later one",
+                      version, format::version));
     }
     experiment = experiment_from_json(h5::text_attribute(file, "spec"));
     experiment.data_hash = hash("data_hash");
     experiment.plugin_hash = hash("plugin_hash");
     layout.checkpoints = h5::shape_of(h5::open_array(file, "checkpoint")).at(0);
     layout.parameters = h5::shape_of(h5::open_array(file, "parameter")).at(0);
-    for (const std::string& variable : split_trimmed(h5::text_attribute(file, "run_variables"), ' ')) {
+    for (const std::string& variable :
+         split_trimmed(h5::text_attribute(file, "run_variables"), ' ')) {
       add_variable(variable);
     }
     for (const char* flags : {"status", "kernel", "failure"}) {
@@ -74,7 +80,8 @@ struct ResultReader::Contents {
     }
     status = read<Status>("status", H5T_NATIVE_INT8, 0, experiment.grid.runs());
     const auto unknown = [](Status s) { return s < Status::pending || s > Status::not_requested; };
-    if (std::ranges::any_of(status, unknown)) throw std::runtime_error("status has an unknown value");
+    if (std::ranges::any_of(status, unknown))
+      throw std::runtime_error("status has an unknown value");
   }
 
   std::string hash(const char* attribute) const {
@@ -86,7 +93,8 @@ struct ResultReader::Contents {
     const h5::Handle array = h5::open_array(file, variable);
     const auto* kind = std::ranges::find(format::shapes, h5::text_attribute(array, "per_run"));
     if (kind == format::shapes.end()) throw std::runtime_error(variable + " has an unknown shape");
-    layout.variables.push_back({variable, static_cast<Variable::Shape>(kind - format::shapes.begin()),
+    layout.variables.push_back({variable,
+                                static_cast<Variable::Shape>(kind - format::shapes.begin()),
                                 h5::text_attribute(array, "long_name")});
     h5::Shape shape = run_shape(experiment.grid);
     if (kind != format::shapes.begin()) shape.push_back(layout.width(layout.variables.back()));
@@ -100,7 +108,8 @@ struct ResultReader::Contents {
   }
 
   template <class T>
-  std::vector<T> read(const std::string& array, hid_t type, std::size_t first, std::size_t count) const {
+  std::vector<T> read(const std::string& array, hid_t type, std::size_t first,
+                      std::size_t count) const {
     std::vector<T> values(count);
     try {
       read_flat(h5::open_array(file, array), type, first, count, values.data());
@@ -161,7 +170,8 @@ std::vector<double> ResultReader::final_values(const Variable& variable) const {
   last.reserve(runs);
   for (std::size_t first = 0; first < runs; first += block) {
     const std::vector<double> traces = values(variable, first, std::min(block, runs - first));
-    for (std::size_t end = width; end <= traces.size(); end += width) last.push_back(traces[end - 1]);
+    for (std::size_t end = width; end <= traces.size(); end += width)
+      last.push_back(traces[end - 1]);
   }
   return last;
 }
@@ -190,7 +200,9 @@ std::vector<std::string> ResultReader::failure_messages() const {
   return contents_->rows_of(format::failures);
 }
 
-std::vector<std::string> ResultReader::launches() const { return contents_->rows_of(format::launches); }
+std::vector<std::string> ResultReader::launches() const {
+  return contents_->rows_of(format::launches);
+}
 
 std::map<std::string, std::uint64_t> ResultReader::addresses() const {
   std::map<std::string, hid_t> types = {{"status", H5T_NATIVE_INT8},

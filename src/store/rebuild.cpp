@@ -15,7 +15,8 @@ namespace perfsweep {
 namespace {
 
 bool same_numbers(std::span<const double> a, std::span<const double> b) {
-  return std::ranges::equal(a, b, [](double x, double y) { return x == y || (std::isnan(x) && std::isnan(y)); });
+  return std::ranges::equal(
+      a, b, [](double x, double y) { return x == y || (std::isnan(x) && std::isnan(y)); });
 }
 
 // The records of `count` runs from `first`, one after another.
@@ -61,8 +62,8 @@ class Copier {
         if (status[run] == Status::pending) pending[to_whole(run)] = true;
         if (status[run] == Status::pending || status[run] == Status::not_requested) continue;
         const auto row = static_cast<std::uint8_t>(failures[run]);
-        results.outcomes.push_back({to_whole(run), status[run], kernels[run],
-                                    row < messages.size() ? messages[row] : ""});
+        results.outcomes.push_back(
+            {to_whole(run), status[run], kernels[run], row < messages.size() ? messages[row] : ""});
         widening.append(&records[(run - first) * size], results.records);
       }
       check_conflicts(results, source.name);
@@ -85,9 +86,10 @@ class Copier {
                                std::span(results.records).subspan(i * size, size))) {
         const Grid& grid = experiment_.grid;
         const Place at = grid.place_of(outcome.run);
-        throw BadInput(fmt::format("{} conflicts with an earlier file: they have other numbers for "
-                                   "the run with epsilon = {}, K = {}, T = {} and seed {}", name,
-                                   grid.epsilon[at.epsilon], grid.K[at.K], grid.T[at.T], grid.seeds[at.seed]));
+        throw BadInput(fmt::format(
+            "{} conflicts with an earlier file: they have other numbers for "
+            "the run with epsilon = {}, K = {}, T = {} and seed {}",
+            name, grid.epsilon[at.epsilon], grid.K[at.K], grid.T[at.T], grid.seeds[at.seed]));
       }
     }
   }

@@ -18,9 +18,10 @@ struct Source {
   std::string name;
 };
 
-/// Makes `path` a file of `experiment` with all the sources' runs, in one step that happens whole or
-/// not at all. With no source it creates a file, with `path` as the source it extends it, and with
-/// several it merges. Throws BadInput if two sources have one run from one kernel with other bits.
+/// Makes `path` a file of `experiment` with all the sources' runs, in one step that happens whole
+/// or not at all. With no source it creates a file, with `path` as the source it extends it, and
+/// with several it merges. Throws BadInput if two sources have one run from one kernel with other
+/// bits.
 void rebuild(const std::filesystem::path& path, const Experiment& experiment, const Layout& layout,
              std::span<const Source> sources, const std::vector<bool>& requested = {});
 

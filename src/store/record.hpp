@@ -20,7 +20,8 @@ enum class Status : std::int8_t {
   not_requested = 4
 };
 
-inline constexpr std::array<std::string_view, 5> status_names = {"pending", "done", "diverged", "failed", "not_requested"};
+inline constexpr std::array<std::string_view, 5> status_names = {"pending", "done", "diverged",
+                                                                 "failed", "not_requested"};
 
 /// A diverged run is a result too.
 inline bool is_finished(Status status) {

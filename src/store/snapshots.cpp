@@ -127,12 +127,19 @@ void SnapshotFile::save() {
     std::string bytes;
     for (const auto& [run, kept] : kept_) {
       const Place at = grid.place_of(run);
-      Header header{{}, grid.epsilon[at.epsilon], grid.K[at.K], grid.T[at.T], grid.seeds[at.seed],
-                    kept.kernel, kept.snapshot.steps, kept.snapshot.state.size()};
+      Header header{{},
+                    grid.epsilon[at.epsilon],
+                    grid.K[at.K],
+                    grid.T[at.T],
+                    grid.seeds[at.seed],
+                    kept.kernel,
+                    kept.snapshot.steps,
+                    kept.snapshot.state.size()};
       variant_identity(experiment_, at.variant).copy(header.variant.data(), header.variant.size());
       append_snapshot(header, kept.snapshot.state, bytes);
     }
-    File(replacement.draft(), O_WRONLY | O_CREAT | O_TRUNC).write(0, std::as_bytes(std::span(bytes)));
+    File(replacement.draft(), O_WRONLY | O_CREAT | O_TRUNC)
+        .write(0, std::as_bytes(std::span(bytes)));
     replacement.publish();
   }
   changed_ = false;

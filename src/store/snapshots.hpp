@@ -12,7 +12,8 @@ namespace perfsweep {
 /// settings rather than by its place in the grid, so that it survives an extension.
 class SnapshotFile {
  public:
-  /// Reads what is there. `status` is the result file's: snapshots of its finished runs are dropped.
+  /// Reads what is there. `status` is the result file's: snapshots of its finished runs are
+  /// dropped.
   SnapshotFile(const std::filesystem::path& result_file, const Experiment& experiment,
                const std::vector<Status>& status);
 

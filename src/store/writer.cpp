@@ -19,7 +19,8 @@ std::string fitted(const std::string& text, const format::TextTable& table) {
 
 }  // namespace
 
-ResultWriter::ResultWriter(const std::filesystem::path& path) : ResultWriter(path, ResultReader(path)) {}
+ResultWriter::ResultWriter(const std::filesystem::path& path)
+    : ResultWriter(path, ResultReader(path)) {}
 
 ResultWriter::ResultWriter(const std::filesystem::path& path, const ResultReader& reader)
     : layout_(reader.layout()),
@@ -41,7 +42,8 @@ void ResultWriter::request(const std::vector<bool>& runs) {
   file_.write(addresses_.at("status"), std::as_bytes(std::span(status_)));
 }
 
-void ResultWriter::write_row(const format::TextTable& table, std::size_t row, std::string text) const {
+void ResultWriter::write_row(const format::TextTable& table, std::size_t row,
+                             std::string text) const {
   text.resize(table.width);
   file_.write(addresses_.at(table.name) + row * table.width, std::as_bytes(std::span(text)));
 }
@@ -99,7 +101,8 @@ void ResultWriter::write_neighbours(const Results& results, std::span<const std:
   for (const std::size_t i : chosen) {
     const Outcome& outcome = results.outcomes[i];
     kernels.push_back(outcome.kernel);
-    failures.push_back(outcome.status == Status::failed ? failure_row(outcome.message) : std::int8_t{-1});
+    failures.push_back(outcome.status == Status::failed ? failure_row(outcome.message)
+                                                        : std::int8_t{-1});
   }
   file_.write(addresses_.at("kernel") + first_run, std::as_bytes(std::span(kernels)));
   file_.write(addresses_.at("failure") + first_run, std::as_bytes(std::span(failures)));

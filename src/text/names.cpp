@@ -50,14 +50,14 @@ bool same_name(std::string_view a, std::string_view b) {
 bool is_identifier(std::string_view name) {
   const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   return !name.empty() && std::isalpha(static_cast<unsigned char>(name[0])) != 0 &&
- std::all_of(name.begin(), name.end(), allowed);
+         std::all_of(name.begin(), name.end(), allowed);
 }
 
 std::vector<std::string> split_trimmed(const std::string& text, char separator) {
- std::vector<std::string> parts;
- boost::split(parts, text, [separator](char c) { return c == separator; });
- for (std::string& part : parts) boost::trim(part);
- return parts;
+  std::vector<std::string> parts;
+  boost::split(parts, text, [separator](char c) { return c == separator; });
+  for (std::string& part : parts) boost::trim(part);
+  return parts;
 }
 
 }  // namespace perfsweep

@@ -41,6 +41,18 @@ TEST_F(Extension, RefusesOtherSettingsOrDataByName) {
   EXPECT_TRUE(bytes_of(file) == before);
 }
 
+TEST_F(Extension, TakesColumnsAndClassesHoweverTheyAreSpelled) {
+  const Words changes = {"problem.kind=linear", "data.file=data.csv", "data.test_fraction=0"};
+  scratch.write("data.csv", "a,b,y\n1,2,no\n2,1,yes\n3,5,no\n");
+  ASSERT_EQ(run(changes + Words{"data.positive=yes", "problem.features=[1,2]"}).status, 0);
+  const Words respelled = changes + Words{"data.positive=Yes", "problem.features=[2,1]"};
+  EXPECT_THAT(run(respelled).err, HasSubstr("nothing to do"));
+  EXPECT_EQ(run(respelled + Words{"grid.label=[y,3]"}).status, 0);
+  EXPECT_EQ(run(respelled + Words{"data.label=3"}).status, 0);
+  scratch.write("data.csv", "b,a,y\n1,2,no\n2,1,yes\n3,5,no\n");
+  EXPECT_THAT(run(respelled + Words{"data.label=y"}).err, HasSubstr("the data (file)"));
+}
+
 TEST_F(Extension, KeepsTheFilesKernelOrWarnsAndRecordsTheChange) {
   run({"problem.kind=linear"}, 0, {"--kernel", "portable"});
   EXPECT_THAT(run({"problem.kind=linear", "grid.seeds=3"}).err, HasSubstr("kernel: portable"));

@@ -14,11 +14,14 @@ using ::testing::ElementsAre;
 
 TEST(Messages, KeepNanInfinityAndEmptyVectors) {
   Report sent;
-  sent.results = {{{7, Status::failed, 4, std::string("a\0b", 3)}}, {not_a_number, -infinity, -0.0, 5e-324}};
+  sent.results = {{{7, Status::failed, 4, std::string("a\0b", 3)}},
+                  {not_a_number, -infinity, -0.0, 5e-324}};
   sent.snapshots = {{1, 2, {}}};
   const auto received = decode<Report>(encode(sent));
   ASSERT_EQ(received.results.records.size(), 4);
-  EXPECT_EQ(std::memcmp(static_cast<const void*>(received.results.records.data()), sent.results.records.data(), 32), 0);
+  EXPECT_EQ(std::memcmp(static_cast<const void*>(received.results.records.data()),
+                        sent.results.records.data(), 32),
+            0);
   EXPECT_EQ(received.results.outcomes.at(0).message, sent.results.outcomes[0].message);
   EXPECT_EQ(received.results.outcomes[0].status, Status::failed);
   EXPECT_TRUE(received.snapshots.at(0).state.empty());
@@ -31,7 +34,8 @@ Grid grid_of(std::size_t seeds, std::vector<std::int64_t> T) {
   return grid;
 }
 
-constexpr RunCost lanes_of_eight = {.per_step = 10, .per_checkpoint = 0, .checkpoints = 2, .width = 8};
+constexpr RunCost lanes_of_eight = {
+    .per_step = 10, .per_checkpoint = 0, .checkpoints = 2, .width = 8};
 
 TEST(Queue, HandsOutEachWantedRunOnceLongestFirstWithSmallOnesGrouped) {
   const Grid grid = grid_of(500, {10, 1000, 1'000'000});
@@ -67,11 +71,15 @@ TEST(Queue, SplitsOneBundleAmongIdleThreadsAndHandsOutLostRunsFirst) {
 
 TEST(Threads, AreARanksShareOfItsCoresUnlessAskedFor) {
   const std::vector<int> six = {0, 1, 2, 3, 4, 5};
-  const std::vector<Hello> ranks = {{"a", six, 0, 0, {}}, {"a", six, 0, 0, {}}, {"a", six, 0, 0, {}},
-                                    {"b", six, 4, 0, {}}, {"c", {3}, 0, 2, {}}};
+  const std::vector<Hello> ranks = {{"a", six, 0, 0, {}},
+                                    {"a", six, 0, 0, {}},
+                                    {"a", six, 0, 0, {}},
+                                    {"b", six, 4, 0, {}},
+                                    {"c", {3}, 0, 2, {}}};
   const std::vector<int> threads = choose_threads(ranks);
   EXPECT_THAT(threads, ElementsAre(2, 2, 2, 4, 2));
-  EXPECT_THAT(crowding_warning(ranks, threads).value_or(""), ::testing::HasSubstr("rank 4 on c has 2 threads"));
+  EXPECT_THAT(crowding_warning(ranks, threads).value_or(""),
+              ::testing::HasSubstr("rank 4 on c has 2 threads"));
   EXPECT_FALSE(crowding_warning(ranks, {2, 2, 2, 4, 1}));
 }
 

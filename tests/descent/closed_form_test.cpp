@@ -10,7 +10,8 @@ namespace perfsweep::testing {
 namespace {
 
 // The mean over seeds is within four standard errors of what is expected.
-void expect_mean(const LocalSweep& sweep, const std::string& variable, std::size_t position, double expected) {
+void expect_mean(const LocalSweep& sweep, const std::string& variable, std::size_t position,
+                 double expected) {
   const auto seeds = static_cast<double>(sweep.records.size());
   double sum = 0;
   double squares = 0;
@@ -19,7 +20,8 @@ void expect_mean(const LocalSweep& sweep, const std::string& variable, std::size
     sum += error;
     squares += error * error;
   }
-  const double spread = std::sqrt(std::max(squares / seeds - sum * sum / seeds / seeds, 0.0) / seeds);
+  const double spread =
+      std::sqrt(std::max(squares / seeds - sum * sum / seeds / seeds, 0.0) / seeds);
   EXPECT_NEAR(sum / seeds, 0, 4 * spread + 1e-12) << variable << " at " << position;
   EXPECT_LT(spread, 0.04 * expected);
 }
@@ -27,8 +29,9 @@ void expect_mean(const LocalSweep& sweep, const std::string& variable, std::size
 TEST(Gaussian, MatchesItsClosedFormWithNoise) {
   const double epsilon = 0.4, mu = 1.5, gamma = 0.1, variance_of_batch = 4.0 / 2;
   for (const int K : {1, 3}) {
-    LocalSweep sweep({"problem.mu=1.5", "problem.sigma=2", "method.batch=2", "method.schedule=constant", "method.step=0.1",
-                      "grid.epsilon=0.4", "grid.T=40", "grid.seeds=2000", "grid.K=" + std::to_string(K)});
+    LocalSweep sweep({"problem.mu=1.5", "problem.sigma=2", "method.batch=2",
+                      "method.schedule=constant", "method.step=0.1", "grid.epsilon=0.4",
+                      "grid.T=40", "grid.seeds=2000", "grid.K=" + std::to_string(K)});
     sweep.run();
     const double q = std::pow(1 - gamma, K);
     const double rho = q + epsilon * (1 - q);
@@ -50,15 +53,16 @@ TEST(Gaussian, MatchesItsClosedFormWithNoise) {
 
 TEST(Ring, MatchesItsClosedFormWithNoiseUnderBothSensitivities) {
   for (const std::string sensitivity : {"wasserstein", "tv"}) {
-    LocalSweep sweep({"problem.kind=ring", "problem.sensitivity=" + sensitivity, "method.step=4", "grid.epsilon=0.2",
-                      "grid.T=100", "grid.K=2", "grid.seeds=1000"});
+    LocalSweep sweep({"problem.kind=ring", "problem.sensitivity=" + sensitivity, "method.step=4",
+                      "grid.epsilon=0.2", "grid.T=100", "grid.K=2", "grid.seeds=1000"});
     sweep.run();
     const double gamma = 4 / (2 * std::sqrt(100));
     const auto sps = [gamma](std::int64_t t) {
       const double left = std::pow(1 - gamma, 4 * t);
       return 0.04 + left + gamma * (1 - left) / (2 - gamma);
     };
-    for (const int checkpoint : {0, 3, 30, 63}) expect_mean(sweep, "sps", checkpoint, sps(checkpoint_times(100, 64)[checkpoint]));
+    for (const int checkpoint : {0, 3, 30, 63})
+      expect_mean(sweep, "sps", checkpoint, sps(checkpoint_times(100, 64)[checkpoint]));
     double average = 0;
     for (int t = 0; t < 100; ++t) average += sps(t) / 100;
     expect_mean(sweep, "sps_mean", 0, average);
@@ -68,8 +72,8 @@ TEST(Ring, MatchesItsClosedFormWithNoiseUnderBothSensitivities) {
 }
 
 TEST(Schedules, GiveTheStatedStepSizes) {
-  LocalSweep sweep({"method.batch=full", "method.step=0.5", "method.offset=2", "grid.T=9", "grid.K=2",
-                    "grid.schedule=[constant, inverse, inverse-sqrt, theorem]"});
+  LocalSweep sweep({"method.batch=full", "method.step=0.5", "method.offset=2", "grid.T=9",
+                    "grid.K=2", "grid.schedule=[constant, inverse, inverse-sqrt, theorem]"});
   sweep.run();
   std::vector<double> error(4, 1);
   for (int n = 1; n <= 18; ++n) {
@@ -80,8 +84,9 @@ TEST(Schedules, GiveTheStatedStepSizes) {
 }
 
 TEST(MirrorDescent, WithExactCostsIsASoftmax) {
-  LocalSweep sweep({"problem.kind=experts", "problem.dimension=5", "problem.gap=0.5", "method.geometry=entropy",
-                    "method.batch=full", "method.schedule=optimal", "grid.T=50"});
+  LocalSweep sweep({"problem.kind=experts", "problem.dimension=5", "problem.gap=0.5",
+                    "method.geometry=entropy", "method.batch=full", "method.schedule=optimal",
+                    "grid.T=50"});
   sweep.run();
   const double gamma = std::sqrt(2 * std::log(5) / 50) / 0.5;
   double best_weight = 0;
@@ -92,8 +97,9 @@ TEST(MirrorDescent, WithExactCostsIsASoftmax) {
 }
 
 TEST(Experts, SettleWhereAllCostTheSame) {
-  LocalSweep sweep({"problem.kind=experts", "problem.dimension=3", "method.batch=full", "method.schedule=constant",
-                    "method.step=0.2", "grid.epsilon=2", "grid.T=300", "grid.geometry=[entropy, euclidean]"});
+  LocalSweep sweep({"problem.kind=experts", "problem.dimension=3", "method.batch=full",
+                    "method.schedule=constant", "method.step=0.2", "grid.epsilon=2", "grid.T=300",
+                    "grid.geometry=[entropy, euclidean]"});
   sweep.run();
   for (const int run : {0, 1}) {
     EXPECT_NEAR(sweep.at("theta", run), 0.5, 1e-12);  // 2 × 0.5 = 0.5 + 2 × 0.25
@@ -103,9 +109,10 @@ TEST(Experts, SettleWhereAllCostTheSame) {
 
 TEST(ProjectedHinge, WithExactGradientsAndLazyDeploymentMatchesAPlainLoop) {
   for (const Target target : available_targets()) {
-    LocalSweep sweep({"problem.kind=linear", "problem.loss=hinge", "problem.l2=0.01", "data.dimension=2", "data.rows=50",
-                      "method.batch=full", "method.radius=0.8", "method.init=[0.1, -0.2]", "method.step=3",
-                      "grid.epsilon=0.3", "grid.T=16", "grid.K=3"});
+    LocalSweep sweep({"problem.kind=linear", "problem.loss=hinge", "problem.l2=0.01",
+                      "data.dimension=2", "data.rows=50", "method.batch=full", "method.radius=0.8",
+                      "method.init=[0.1, -0.2]", "method.step=3", "grid.epsilon=0.3", "grid.T=16",
+                      "grid.K=3"});
     sweep.target = target;
     sweep.run();
     const Rows rows = make_data_set(sweep.spec.experiment.settings(0), nullptr).train;

@@ -48,6 +48,8 @@ class LocalSweep : private Supervisor {
   Spec spec;
   Target target = available_targets().back();
   int thread_offer = 1;
+  /// Counts down, and a stop is requested as it reaches 0.
+  mutable int stops_when_asked_for_threads = 0;
   Layout layout;
   std::map<std::uint64_t, Outcome> outcomes;
   std::map<std::uint64_t, std::vector<double>> records;
@@ -56,7 +58,10 @@ class LocalSweep : private Supervisor {
  private:
   bool stop_requested() const override { return segments_left_ <= 0; }
   std::uint64_t snapshot_round() const override { return 0; }
-  int threads() const override { return thread_offer; }
+  int threads() const override {
+    if (--stops_when_asked_for_threads == 0) segments_left_ = 0;
+    return thread_offer;
+  }
   void advance(double cost) override { segments_left_ -= cost > 0 ? 1 : 0; }
   void accept(Snapshot snapshot) override { snapshots[snapshot.run] = snapshot; }
   void accept(const Results& results) override {
@@ -64,7 +69,7 @@ class LocalSweep : private Supervisor {
     records[results.outcomes[0].run] = results.records;
   }
 
-  int segments_left_ = 0;
+  mutable int segments_left_ = 0;
 };
 
 }  // namespace perfsweep::testing

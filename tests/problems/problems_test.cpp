@@ -51,8 +51,9 @@ TEST(EveryProblem, GradientsMatchFiniteDifferencesAndSamplersTheirExpectation) {
     }
     for (const Settings::Map& choice : choices) {
       const SelfCheck check = Instance(kind, choice).check(0.3);
-      EXPECT_TRUE(check.passed()) << kind.name << " " << choice.begin()->first << ": " << check.gradient_error
-                                  << " " << check.sampler_deviation.value_or(0);
+      EXPECT_TRUE(check.passed()) << kind.name << " " << choice.begin()->first << ": "
+                                  << check.gradient_error << " "
+                                  << check.sampler_deviation.value_or(0);
       EXPECT_EQ(check.sampler_deviation.has_value(), !kind.uses_data) << kind.name;
     }
   }
@@ -66,7 +67,8 @@ struct Faulty : Problem {
   Vector sample(const Deployment& /*deployed*/, Random& random) const override {
     return Vector::Constant(1, 1 + offset + random.normal());
   }
-  std::optional<Expectation> expectation(const Vector& theta, const Deployment& /*deployed*/) const override {
+  std::optional<Expectation> expectation(const Vector& theta,
+                                         const Deployment& /*deployed*/) const override {
     return Expectation{theta[0], Vector::Ones(1)};
   }
 };
@@ -86,8 +88,10 @@ TEST(SelfCheck, CatchesAWrongGradientAndAWrongSampler) {
 TEST(Linear, OnlyTheChosenRowsAndFeaturesMove) {
   const Instance linear(find_problem("linear"), {{"movers", "positive"}, {"intercept", true}});
   const Vector theta = Eigen::Vector4d(1, 2, 3, 4);
-  EXPECT_EQ(linear.classifier().respond({theta, 0.5}, Eigen::Vector4d(1, 1, 1, 1)), Eigen::Vector4d(0.5, 1, -0.5, 1));
-  EXPECT_EQ(linear.classifier().respond({theta, 0.5}, Eigen::Vector4d(1, 1, 1, -1)), Eigen::Vector4d(1, 1, 1, -1));
+  EXPECT_EQ(linear.classifier().respond({theta, 0.5}, Eigen::Vector4d(1, 1, 1, 1)),
+            Eigen::Vector4d(0.5, 1, -0.5, 1));
+  EXPECT_EQ(linear.classifier().respond({theta, 0.5}, Eigen::Vector4d(1, 1, 1, -1)),
+            Eigen::Vector4d(1, 1, 1, -1));
 }
 
 TEST(Network, ThetaListsRowMajorWeightsThenBiases) {
@@ -95,14 +99,18 @@ TEST(Network, ThetaListsRowMajorWeightsThenBiases) {
   const Vector theta = Vector::LinSpaced(11, 0.1, 1.1);
   const double first = std::tanh(0.1 * 1 - 0.3 * 2 + 0.5 * 0.5 + 0.7);
   const double second = std::tanh(0.2 * 1 - 0.4 * 2 + 0.6 * 0.5 + 0.8);
-  EXPECT_NEAR(network.classifier().score(theta, Eigen::Vector4d(1, -2, 0.5, 1)), 0.9 * first + second + 1.1, 1e-14);
+  EXPECT_NEAR(network.classifier().score(theta, Eigen::Vector4d(1, -2, 0.5, 1)),
+              0.9 * first + second + 1.1, 1e-14);
 }
 
 TEST(Network, ARowRespondsDownTheSlopeOfTheOutput) {
-  const Instance network(find_problem("network"), {{"hidden", std::vector{4.0, 3.0}}, {"response_steps", 2.0}});
+  const Instance network(find_problem("network"),
+                         {{"hidden", std::vector{4.0, 3.0}}, {"response_steps", 2.0}});
   Random random(3, Purpose::start);
   const Vector theta = network.model->start(random);
-  const auto output = [&](const Vector& z) { return 1 / (1 + std::exp(-network.classifier().score(theta, z))); };
+  const auto output = [&](const Vector& z) {
+    return 1 / (1 + std::exp(-network.classifier().score(theta, z)));
+  };
   const Vector row = sample_of(network.rows, 0);
   Vector expected = row;
   for (int step = 0; step < 2; ++step) {
@@ -132,7 +140,8 @@ TEST(Linear, TheCertifiedOptimumAgreesWithASearchInOneDimension) {
         const double third = (high - low) / 3;
         risk(low + third) < risk(high - third) ? high -= third : low += third;
       }
-      const Optimum optimum = linear.classifier().optimum(linear.rows, {Geometry::ball, radius}).value();
+      const Optimum optimum =
+          linear.classifier().optimum(linear.rows, {Geometry::ball, radius}, [] {}).value();
       EXPECT_LE(optimum.gap, 1e-8) << loss;
       EXPECT_GE(optimum.risk, risk(low) - 1e-12) << loss;
       EXPECT_LE(optimum.risk - optimum.gap, risk(low) + 1e-12) << loss;
@@ -148,7 +157,8 @@ bool feasible(const Domain& domain, const Vector& theta) {
 TEST(Projection, IsFeasibleIdempotentNonExpansiveAndNearest) {
   Random random(7, Purpose::check);
   for (int trial = 0; trial < 400; ++trial) {
-    const Domain domain = trial % 2 == 0 ? Domain{Geometry::ball, 3 * random.uniform()} : Domain{Geometry::simplex, 1};
+    const Domain domain = trial % 2 == 0 ? Domain{Geometry::ball, 3 * random.uniform()}
+                                         : Domain{Geometry::simplex, 1};
     const auto project = [&domain](Vector theta) {
       domain.project(span_of(theta));
       return theta;

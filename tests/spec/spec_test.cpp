@@ -35,9 +35,11 @@ std::string refusal(const std::string& text, const Changes& changes = {}) {
 }
 
 TEST(Axes, AreSortedAndFreeOfDuplicatesHoweverTheyAreSpelled) {
-  const Grid grid = spec_of("epsilon = [2e-7, 0.30000000000000004, 1e-7, 0.3, -0.0]\nseeds = [5, 2, 5]\n"
-                            "K = { from = 1, to = 10, count = 8, scale = \"log\" }\nbatch = [\"full\", 1e3, 1000]")
-                        .experiment.grid;
+  const Grid grid =
+      spec_of(
+          "epsilon = [2e-7, 0.30000000000000004, 1e-7, 0.3, -0.0]\nseeds = [5, 2, 5]\n"
+          "K = { from = 1, to = 10, count = 8, scale = \"log\" }\nbatch = [\"full\", 1e3, 1000]")
+          .experiment.grid;
   EXPECT_THAT(grid.epsilon, ElementsAre(0, 1e-7, 2e-7, 0.3));
   EXPECT_THAT(grid.seeds, ElementsAre(2, 5));
   EXPECT_THAT(grid.K, ElementsAre(1, 2, 3, 4, 5, 7, 10));
@@ -48,14 +50,19 @@ TEST(Axes, AreSortedAndFreeOfDuplicatesHoweverTheyAreSpelled) {
 }
 
 TEST(Spec, LetterCaseAndWindowsLineEndsChangeNothing) {
-  const Spec typed = parse_spec("\xef\xbb\xbf[Problem]\r\nKind = \"Linear\"\r\nLOSS = \"Hinge\"\r\n[GRID]\r\nt = 1e1\r\n", "s.toml", {});
+  const Spec typed = parse_spec(
+      "\xef\xbb\xbf[Problem]\r\nKind = \"Linear\"\r\nLOSS = \"Hinge\"\r\n[GRID]\r\nt = 1e1\r\n",
+      "s.toml", {});
   EXPECT_EQ(to_json(typed.experiment), to_json(spec_of("", {"problem.loss=hinge"}).experiment));
 }
 
 TEST(Spec, SetReplacesAKeyWhereverItStood) {
   const Experiment experiment =
-      spec_of("batch = [1, 2]\n[method]\nstep = 3", {"method.batch=full", "grid.step=[1,2]", "grid.loss=[hinge, logistic]", "data.seed=4"})
+      spec_of("batch = [1, 2]\n[method]\nstep = 3", {"method.batch=full", "grid.step=[1,2]",
+                                                     "grid.loss=[hinge, logistic]", "data.seed=4"})
           .experiment;
+  EXPECT_THAT(spec_of("", {"grid.T={from=1, to=100, count=3, scale=log}"}).experiment.grid.T,
+              ElementsAre(1, 10, 100));
   EXPECT_EQ(experiment.fixed.number("batch"), infinity);
   EXPECT_EQ(experiment.fixed.number("data_seed"), 4);
   EXPECT_FALSE(experiment.fixed.has("step"));
@@ -64,7 +71,14 @@ TEST(Spec, SetReplacesAKeyWhereverItStood) {
 }
 
 TEST(Spec, WhereKeepsSomeCells) {
-  EXPECT_THAT(spec_of("K = [1, 4]\nbatch = [4, 16]\nwhere = \"K * batch == 16\"").wanted, ElementsAre(false, true, true, false));
+  EXPECT_THAT(spec_of("epsilon = [0.1, 0.2]\nwhere = \"3 * epsilon == 0.3\"").wanted,
+              ElementsAre(true, false));
+  EXPECT_THAT(spec_of("batch = [1, 'full']\nloss = ['hinge', 'sigmoid']\n"
+                      "where = \"batch == 'full' && loss != 'Hinge' && intercept == false\"")
+                  .wanted,
+              ElementsAre(false, false, false, true));
+  EXPECT_THAT(spec_of("K = [1, 4]\nbatch = [4, 16]\nwhere = \"K * batch == 16\"").wanted,
+              ElementsAre(false, true, true, false));
   EXPECT_THAT(spec_of("seeds = 3\nwhere = \"seed != 1\"").wanted, ElementsAre(true, false, true));
 }
 
@@ -82,6 +96,10 @@ TEST(Spec, RefusalsNameThePlaceAndTheCause) {
       {"where = \"K = 1\"", "compare with =="},
       {"where = \"K > 1\"", "keeps no run"},
       {"where = \"bach == 1\"", "did you mean \"batch\"?"},
+      {"where = \"5 < T < 50\"", "join comparisons with &&"},
+      {"where = \"K == 1 and T > 1\"", "join comparisons with &&"},
+      {"where = \"loss == 'sigmod'\"", "did you mean \"sigmoid\"?"},
+      {"features = 1", "features belongs under [problem]"},
       {"[methods]", "s.toml:5: unknown table \"methods\"; did you mean \"method\"?"},
       {"[method]\nl2 = 1", "s.toml:6: l2 belongs under [problem]"},
       {"[method]\nstep = \"1\"", "s.toml:6: step must be a number above 0, not \"1\""},
@@ -90,29 +108,37 @@ TEST(Spec, RefusalsNameThePlaceAndTheCause) {
       {"[method]\nstep = ", "s.toml:6: not valid TOML"},
       {"[data]\nfile = \"none.csv\"", "s.toml:6: "},
       {"[method]\ninit = [1, 2]", "s.toml:6: init has 2 entries, but θ has 10"},
-      {"dimension = 2\n[method]\ngeometry = \"entropy\"\ninit = [0.5, 0.6]", "s.toml:8: init is off the simplex"},
+      {"dimension = 2\n[method]\ngeometry = \"entropy\"\ninit = [0.5, 0.6]",
+       "s.toml:8: init is off the simplex"},
       {"dimension = 2\n[method]\nradius = 1\ninit = [1, 1]", "outside the ball"},
       {"[method]\ngeometry = \"entropy\"\nradius = 1", "s.toml:7: radius asks for a ball"},
       {"[method]\nschedule = \"optimal\"", "needs a radius"},
       {"[record]\ntwin = true", "multiple-passes"},
       {"K = 1e15", "K × T × batch"},
-      {"[data]\nfile = \"" PERFSWEEP_SOURCE_DIR "/jobs/data/spambase.csv\"\nsampling = \"single-pass\"\n[method]\nbatch = 500",
+      {"[data]\nfile = \"" PERFSWEEP_SOURCE_DIR
+       "/jobs/data/spambase.csv\"\nsampling = \"single-pass\"\n[method]\nbatch = 500",
        "longer than the file's 3681 training rows"}};
-  for (const auto& [text, message] : cases) EXPECT_THAT(refusal(linear_spec + text), HasSubstr(message));
+  for (const auto& [text, message] : cases)
+    EXPECT_THAT(refusal(linear_spec + text), HasSubstr(message));
   EXPECT_THAT(refusal(linear_spec, {"problem.kind=rign"}), HasSubstr("did you mean \"ring\"?"));
   EXPECT_THAT(refusal(linear_spec, {"seeds=3"}), HasSubstr("table.key=VALUE"));
-  EXPECT_THAT(refusal(linear_spec, {"problem.kind=ring", "problem.sensitivity=tv", "grid.epsilon=0.6"}),
-              HasSubstr("--set grid.epsilon=0.6: sensitivity = \"tv\" needs epsilon ≤ 0.5"));
+  EXPECT_THAT(
+      refusal(linear_spec, {"problem.kind=ring", "problem.sensitivity=tv", "grid.epsilon=0.6"}),
+      HasSubstr("--set grid.epsilon=0.6: sensitivity = \"tv\" needs epsilon ≤ 0.5"));
+  EXPECT_THAT(refusal(linear_spec, {"problem.features=[]"}), HasSubstr("leave it out"));
   EXPECT_THAT(refusal(""), HasSubstr("needs a kind"));
 }
 
 TEST(Spec, ADamagedOneIsReadOrRefusedButNeverCrashes) {
-  const std::string sound = std::string(linear_spec) + "epsilon = { from = 0, to = 1, count = 3 }\nbatch = [1, \"full\"]\nwhere = \"K < 2\"\n";
+  const std::string sound =
+      std::string(linear_spec) +
+      "epsilon = { from = 0, to = 1, count = 3 }\nbatch = [1, \"full\"]\nwhere = \"K < 2\"\n";
   Random random(1, Purpose::check);
   int refused = 0;
   for (int trial = 0; trial < 1000; ++trial) {
     std::string text = sound;
-    for (int change = 0; change < 2; ++change) text[random.below(text.size())] = sound[random.below(sound.size())];
+    for (int change = 0; change < 2; ++change)
+      text[random.below(text.size())] = sound[random.below(sound.size())];
     try {
       EXPECT_GT(parse_spec(text, "s.toml", {}).experiment.grid.runs(), 0);
     } catch (const BadInput&) {
@@ -123,7 +149,10 @@ TEST(Spec, ADamagedOneIsReadOrRefusedButNeverCrashes) {
 }
 
 TEST(Experiment, SurvivesJson) {
-  const Experiment before = spec_of("batch = [1, \"full\"]\nintercept = [true, false]\nseeds = [1, 7]\nepsilon = 0.1", {"method.init=[0.1]"}).experiment;
+  const Experiment before =
+      spec_of("batch = [1, \"full\"]\nintercept = [true, false]\nseeds = [1, 7]\nepsilon = 0.1",
+              {"method.init=[0.1]"})
+          .experiment;
   const Experiment after = experiment_from_json(to_json(before));
   EXPECT_EQ(after.grid, before.grid);
   EXPECT_EQ(after.fixed, before.fixed);
@@ -156,15 +185,17 @@ TEST(Checkpoints, RiseFromZeroToTAndThenRepeat) {
   }
 }
 
-TEST(Checkpoints, AverageAnyGeometricDecayWithinTwoPercent) {
+TEST(Checkpoints, AverageAnyGeometricDecayOrGrowthWithinTwoPercent) {
   for (const std::int64_t T : {10L, 63L, 100L, 10'000L, 1'000'000L, 1'000'000'000L}) {
     const std::vector<std::int64_t> times = checkpoint_times(T, 64);
     const std::vector<double> weights = time_average_weights(times);
-    for (int power = 0; power < 45; ++power) {
-      const double rate = std::pow(0.6, power);
-      double estimate = 0;
-      for (std::size_t i = 0; i < 64; ++i) estimate += weights[i] * std::exp(-rate * times[i]);
-      EXPECT_NEAR(estimate / (std::expm1(-rate * T) / std::expm1(-rate) / T), 1, 0.02) << T << " " << rate;
+    for (int power = 0; power < 200; ++power) {
+      const double rate = (power % 2 == 0 ? -1 : 1) * std::pow(0.88, power);
+      if (rate * T > 400) continue;  // such a run has diverged
+      std::vector<double> g(64);
+      for (std::size_t i = 0; i < 64; ++i) g[i] = std::exp(rate * times[i]);
+      const double exact = std::expm1(rate * T) / std::expm1(rate) / T;
+      EXPECT_NEAR(time_average(times, weights, g) / exact, 1, 0.02) << T << " " << rate;
     }
   }
 }

@@ -20,18 +20,24 @@ using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
 Experiment experiment_with(const std::vector<std::string>& changes) {
-  return parse_spec("[problem]\nkind = \"ring\"\n[record]\ncheckpoints = 3\n[grid]\nT = 10\n", "s.toml", changes).experiment;
+  return parse_spec("[problem]\nkind = \"ring\"\n[record]\ncheckpoints = 3\n[grid]\nT = 10\n",
+                    "s.toml", changes)
+      .experiment;
 }
 
 Layout small_layout() {
-  return {{{"sps", Variable::Shape::trace, "a trace"}, {"sps_mean", Variable::Shape::scalar, "a scalar"}}, 3, 1};
+  return {{{"sps", Variable::Shape::trace, "a trace"},
+           {"sps_mean", Variable::Shape::scalar, "a scalar"}},
+          3,
+          1};
 }
 
 // Every run is done, and its record counts up from 4 × run + shift.
 void write_file(const std::string& path, const Experiment& experiment, double shift = 0) {
   rebuild(path, experiment, small_layout(), {});
   Results results;
-  for (std::size_t run = 0; run < experiment.grid.runs(); ++run) results.outcomes.push_back({run, Status::done, 0});
+  for (std::size_t run = 0; run < experiment.grid.runs(); ++run)
+    results.outcomes.push_back({run, Status::done, 0});
   results.records.resize(4 * experiment.grid.runs());
   std::iota(results.records.begin(), results.records.end(), shift);
   ResultWriter writer(path);
@@ -44,13 +50,16 @@ TEST(Writer, ARunCountsOnlyAfterACommitAndIsNeverWrittenOver) {
   const std::string path = scratch / "a.h5";
   rebuild(path, experiment_with({"grid.seeds=4"}), small_layout(), {}, {true, true, true, false});
   ResultWriter writer(path);
-  writer.write({{{2, Status::done, 3}, {0, Status::failed, 0, "no luck"}}, {1, 2, infinity, 4, 0, 0, 0, 0}});
-  EXPECT_THAT(ResultReader(path).status(), ElementsAre(Status::pending, Status::pending, Status::pending, Status::not_requested));
+  writer.write(
+      {{{2, Status::done, 3}, {0, Status::failed, 0, "no luck"}}, {1, 2, infinity, 4, 0, 0, 0, 0}});
+  EXPECT_THAT(ResultReader(path).status(), ElementsAre(Status::pending, Status::pending,
+                                                       Status::pending, Status::not_requested));
   writer.write({{{2, Status::done, 1}}, {9, 9, 9, 9}});
   writer.commit();
 
   const ResultReader reader(path);
-  EXPECT_THAT(reader.status(), ElementsAre(Status::failed, Status::pending, Status::done, Status::not_requested));
+  EXPECT_THAT(reader.status(),
+              ElementsAre(Status::failed, Status::pending, Status::done, Status::not_requested));
   EXPECT_THAT(reader.values(reader.layout().variables[0], 2, 1), ElementsAre(1, 2, infinity));
   EXPECT_TRUE(std::isnan(reader.final_values(reader.layout().variables[1])[1]));
   EXPECT_THAT(reader.kernels(), ElementsAre(0, -1, 3, -1));
@@ -62,7 +71,8 @@ TEST(Writer, TextTablesHoldUpPastTheirCaps) {
   rebuild(scratch / "a.h5", experiment_with({"grid.seeds=200"}), small_layout(), {});
   ResultWriter writer(scratch / "a.h5");
   for (std::uint64_t run = 0; run < 200; ++run) {
-    writer.write({{{run, Status::failed, 0, std::to_string(run) + std::string(600, '!')}}, {0, 0, 0, 0}});
+    writer.write(
+        {{{run, Status::failed, 0, std::to_string(run) + std::string(600, '!')}}, {0, 0, 0, 0}});
   }
   for (int launch = 0; launch < 1030; ++launch) writer.add_launch(std::to_string(launch));
   const ResultReader reader(scratch / "a.h5");
@@ -73,7 +83,8 @@ TEST(Writer, TextTablesHoldUpPastTheirCaps) {
 
 TEST(Reader, ReadsAnyStretchOfRuns) {
   const Scratch scratch;
-  write_file(scratch / "a.h5", experiment_with({"grid.seeds=3", "grid.K=[1,2]", "grid.epsilon=[0,1]", "grid.sigma=[1,2]"}));
+  write_file(scratch / "a.h5", experiment_with({"grid.seeds=3", "grid.K=[1,2]",
+                                                "grid.epsilon=[0,1]", "grid.sigma=[1,2]"}));
   const ResultReader reader(scratch / "a.h5");
   for (std::size_t first = 0; first < 24; ++first) {
     for (std::size_t count = 1; first + count <= 24; count += 2) {
@@ -91,9 +102,11 @@ TEST(Reader, RefusesWhatIsNotAWholeResultFile) {
     EXPECT_THROW(ResultReader(scratch.write("cut.h5", whole.substr(0, size))), BadInput) << size;
   }
   h5::create_file(scratch / "foreign.h5");
-  EXPECT_THAT([&] { ResultReader(scratch / "foreign.h5"); }, ThrowsMessage<BadInput>(HasSubstr("another program")));
+  EXPECT_THAT([&] { ResultReader(scratch / "foreign.h5"); },
+              ThrowsMessage<BadInput>(HasSubstr("another program")));
   h5::set_attribute(h5::create_file(scratch / "later.h5"), "perfsweep_format", 99);
-  EXPECT_THAT([&] { ResultReader(scratch / "later.h5"); }, ThrowsMessage<BadInput>(HasSubstr("format 99")));
+  EXPECT_THAT([&] { ResultReader(scratch / "later.h5"); },
+              ThrowsMessage<BadInput>(HasSubstr("format 99")));
 }
 
 TEST(Rebuild, JoinsSourcesAndRefusesThoseThatConflict) {
@@ -105,14 +118,16 @@ TEST(Rebuild, JoinsSourcesAndRefusesThoseThatConflict) {
     write_file(scratch / "b.h5", second, shift);
     const ResultReader a(scratch / "a.h5");
     const ResultReader b(scratch / "b.h5");
-    rebuild(scratch / "all.h5", unite(first, "a", second, "b"), small_layout(), std::vector<Source>{{a, first, "a"}, {b, second, "b"}});
+    rebuild(scratch / "all.h5", unite(first, "a", second, "b"), small_layout(),
+            std::vector<Source>{{a, first, "a"}, {b, second, "b"}});
   };
   EXPECT_THAT([&] { merge(0); }, ThrowsMessage<BadInput>(HasSubstr("K = 1, T = 10 and seed 1")));
   EXPECT_FALSE(std::filesystem::exists(scratch / "all.h5"));
   EXPECT_FALSE(std::filesystem::exists(scratch / "all.h5.partial"));
   merge(4);
   const ResultReader all(scratch / "all.h5");
-  EXPECT_THAT(all.final_values(all.layout().variables[1]), ElementsAre(3, 7, 11, ::testing::IsNan(), 15, 19));
+  EXPECT_THAT(all.final_values(all.layout().variables[1]),
+              ElementsAre(3, 7, 11, ::testing::IsNan(), 15, 19));
   EXPECT_EQ(all.status()[3], Status::not_requested);
 }
 
