@@ -2,7 +2,6 @@
 // Each task is one run that takes no time, and nothing is written.
 #include <fmt/format.h>
 
-#include <ctime>
 #include <numeric>
 
 #include "cluster/coordinator.hpp"
@@ -23,12 +22,6 @@ class Counter : public Keeper {
 
   double reports = 0;
 };
-
-double thread_seconds() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
-}
 
 void measure_coordinator() {
   World world;

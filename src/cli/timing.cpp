@@ -53,11 +53,11 @@ MeasuredCost measure_cost(const Spec& spec, std::size_t variant, LongestCell lon
           grid.run_at({dense, i % grid.epsilon.size(), 0, T, i / grid.epsilon.size()}));
     }
     double best = infinity;
-    const double give_up = now() + 0.02;
-    for (int repeat = 0; repeat < 5 && now() < give_up; ++repeat) {
-      const double began = now();
+    const double give_up = thread_seconds() + 0.02;
+    for (int repeat = 0; repeat < 5 && thread_seconds() < give_up; ++repeat) {
+      const double began = thread_seconds();
       engine.execute(task, layout, bystander);
-      best = std::min(best, now() - began);
+      best = std::min(best, thread_seconds() - began);
     }
     return best / static_cast<double>(count);
   };
@@ -65,9 +65,9 @@ MeasuredCost measure_cost(const Spec& spec, std::size_t variant, LongestCell lon
     return count > 0 ? std::max(seconds, 0.0) / static_cast<double>(count) : 0;
   };
   MeasuredCost cost;
-  const double began = now();
+  const double began = thread_seconds();
   engine.execute({0, {0}, {}}, layout, bystander);
-  const double cold = now() - began;
+  const double cold = thread_seconds() - began;
   cost.once = std::max(cold - seconds_per_run(0, 0, 1), 0.0);
   seconds_per_run(1, 0, 1);  // the other variant has that work to do too
   const double shortest = seconds_per_run(0, 0, runs);

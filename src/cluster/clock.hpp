@@ -1,12 +1,20 @@
 #pragma once
 
 #include <chrono>
+#include <ctime>
 
 namespace perfsweep {
 
 /// Seconds on a clock that never goes back.
 inline double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+/// The processor time of the calling thread, which other users of the machine do not lengthen.
+inline double thread_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
 }
 
 /// Something to do at most every `period` seconds.
