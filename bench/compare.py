@@ -86,7 +86,8 @@ def compare(program: Program, name: str, peers: list[str], repeats: int, peak: f
     # The programs draw different rows and starts, so only the size of a mean over runs can agree.
     if case.runs == 1:
         return [] if np.isfinite(outcome.sps).all() else [f"{name}: the run diverged"]
-    factor = 2 if case.runs >= 64 else 10
+    # The rows alone move it by a factor of two at d = 500.
+    factor = 3 if case.runs >= 64 else 10
     mean = float(outcome.sps.mean())
     return [
         f"{name}: the mean SPS measure is {mean:.3g}, in {peer} {theirs:.3g}"
