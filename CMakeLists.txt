@@ -10,6 +10,10 @@ option(PERFSWEEP_BENCHMARKS "Build the benchmarks of the kernels" OFF)
 option(PERFSWEEP_WERROR "Treat compiler warnings as errors" OFF)
 option(PERFSWEEP_SANITIZE "Build with ASan and UBSan" OFF)
 
+# One compilation for each target, which parses the large headers once and halves a clean build.
+option(CMAKE_UNITY_BUILD "Compile each target as one unit" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

@@ -128,7 +128,9 @@ int plan_command(const PlanOptions& options) {
   }
   std::vector<std::string> place;
   for (const auto& item : longest.items())
-    place.push_back(item.key() + " = " + item.value().dump());
+    place.push_back(
+        item.key() + " = " +
+        (item.value().is_number() ? to_text(item.value().get<double>()) : item.value().dump()));
   fmt::print("runs         {}\nsteps        {:.3g}\nfile size    {:.1f} MB\n", plan.runs,
              plan.steps, bytes / 1e6);
   fmt::print("core-hours   {:.2g} ({} on one core here, {} kernel)\n", plan.core_seconds / 3600,

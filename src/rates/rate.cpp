@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "rates/cell.hpp"
 #include "rates/floor.hpp"
 
 namespace perfsweep {
@@ -179,6 +180,11 @@ std::vector<Rate> fit_rates(const Sweep& sweep, const std::string& metric) {
       rate.sentence = rate_sentence(rate, metric);
       if (rate.floor_found() && sweep.keeps_step_noise(curve.variant)) {
         rate.sentence += std::string(" ") + step_noise_caveat;
+      }
+      if (rate.floor_found() && metric.starts_with("sps") && Cell(sweep, curve).constrained()) {
+        rate.sentence +=
+            " It is no bias: theta is constrained, so the gradient need not vanish at the optimum. "
+            "Fit --metric excess_risk.";
       }
     } else {
       rate.points = std::move(points);

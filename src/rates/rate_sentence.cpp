@@ -80,7 +80,8 @@ std::string shape_advice(const Rate& rate) {
     case Shape::not_positive:
       return "Run more seeds if the mean is lost in noise, or smaller T if it has reached 0.";
     case Shape::coarse:
-      return "Run again with record.checkpoints = 64, or fit another --metric.";
+      return "Run again with --set grid.checkpoints=64, which extends the file, or fit another "
+             "--metric.";
     case Shape::not_recorded:
       return {};
     default:

@@ -18,8 +18,8 @@ struct Excess {
   double too_high, too_low;
 };
 
-// The trapezoid rule on n log-spaced checkpoints overestimates a falling curve by about
-// (ln T / n)²/5 of its value.
+// Lines between n log-spaced checkpoints overestimate a falling curve by about (ln T / n)²/5 of its
+// value. The parabolas that are used wherever they can be err by less.
 double quadrature_error(const Cell& cell) {
   const double checkpoints = cell.settings.number("checkpoints");
   return cell.T < checkpoints ? 0 : std::pow(std::log(cell.T) / checkpoints, 2) / 4;

@@ -56,6 +56,11 @@ class FindingsTest : public ::testing::Test {
 
 double value_of(const Json& estimate) { return estimate.at("value"); }
 
+TEST_F(FindingsTest, AConstrainedRunsFloorIsNotCalledABias) {
+  run_job("mirror", {"grid.seeds=2", "grid.dimension=4", "grid.T=[10, 100, 1000]"});
+  EXPECT_THAT(fit()["rates"][0]["sentence"].get<std::string>(), HasSubstr("It is no bias"));
+}
+
 TEST_F(FindingsTest, TheRingHasAFloorOfEpsilonSquaredAtEveryK) {
   run_job("ring", {"grid.seeds=8", "grid.epsilon=[0.2, 0.4]", "grid.K=[1, 2, 4]",
                    "grid.T=[100, 300, 1e3, 3e3, 1e4, 3e4]"});
