@@ -82,7 +82,7 @@ void Coordinator::run(Setup setup, RunQueue& queue, const Execute& execute, Keep
       ranks_[report->sender].last_heard = time;
       hear(report->sender, decode<Report>(report->bytes), keeper);
     }
-    if (letters == 0 && any_busy()) pool_->wait(world_.nap());
+    if (letters == 0 && any_busy()) pool_->wait(world_.nap(now() - last_task_ended_));
     hear(0, pool_->collect(), keeper);
     keeper.tick(cost_done_);
   }
@@ -102,6 +102,7 @@ void Coordinator::hear(int rank, Report report, Keeper& keeper) {
     recent_seconds_ = memory * recent_seconds_ + ended.seconds;
     recent_cost_ = memory * recent_cost_ + ranks_[rank].tasks.at(ended.task).cost;
     ranks_[rank].tasks.erase(ended.task);
+    if (rank > 0) last_task_ended_ = now();
   }
 }
 

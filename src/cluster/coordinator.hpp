@@ -69,6 +69,8 @@ class Coordinator {
   std::uint64_t snapshot_round_ = 0;
   bool stopping_ = false;
   double cost_done_ = 0;
+  /// On another rank.
+  double last_task_ended_ = now();
   /// The seconds and the cost of recent tasks, whose ratio turns a cost into a time.
   double recent_seconds_ = 0;
   double recent_cost_ = 0;

@@ -52,6 +52,11 @@ std::vector<int> allowed_cores() {
 
 bool has_mpi_launcher() { return launcher_rank().has_value(); }
 
+bool runs_on_one_workstation() {
+  const auto local = number_in("OMPI_COMM_WORLD_LOCAL_SIZE");
+  return local && local == number_in("OMPI_COMM_WORLD_SIZE") && !number_in("SLURM_JOB_ID");
+}
+
 bool is_first_process() {
   if (const auto rank = launcher_rank()) return *rank == 0;
   return slurm_step_tasks() == 1 || number_in("SLURM_PROCID").value_or(0) == 0;

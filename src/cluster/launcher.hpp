@@ -10,6 +10,8 @@ namespace perfsweep {
 
 /// Whether mpirun, or srun with PMI, started this process. Without one MPI is not started at all.
 bool has_mpi_launcher();
+/// Whether mpirun put all ranks on this host, outside SLURM.
+bool runs_on_one_workstation();
 /// Whether this is the process that speaks for the job, known before MPI starts.
 bool is_first_process();
 /// How many tasks srun started in this step; 1 without srun, and under mpirun.

@@ -17,6 +17,7 @@ void work(World& world, const Hello& hello, const std::function<Execute(Setup)>&
   double patience = infinity;
   AwakeClock awake;
   double last_heard = 0;
+  double last_task_change = 0;
   Every heartbeat(0.1);
   bool finished = false;
 
@@ -30,7 +31,9 @@ void work(World& world, const Hello& hello, const std::function<Execute(Setup)>&
         const int threads = setup.threads.at(world.rank());
         pool.emplace(threads, prepare(std::move(setup)));
       } else if (letter->tag == Tag::orders && pool) {
-        pool->obey(decode<Orders>(letter->bytes));
+        auto orders = decode<Orders>(letter->bytes);
+        if (!orders.tasks.empty()) last_task_change = time;
+        pool->obey(std::move(orders));
       } else if (letter->tag == Tag::finish) {
         pool.reset();
         world.send(0, Tag::goodbye);
@@ -48,8 +51,9 @@ void work(World& world, const Hello& hello, const std::function<Execute(Setup)>&
     // One report at a time: the coordinator's pace then bounds the memory on both sides.
     if (!pool || world.sending() > 0) {
       std::this_thread::sleep_for(std::chrono::duration<double>(world.nap()));
-    } else if (pool->wait(world.nap()) || heartbeat.due()) {
+    } else if (pool->wait(world.nap(time - last_task_change)) || heartbeat.due()) {
       Report report = pool->collect();
+      if (!report.ended.empty()) last_task_change = awake.tick();
       report.wants_stop = stop_signalled();
       world.send(0, Tag::report, encode(report));
       heartbeat.restart();

@@ -1,5 +1,6 @@
 #include "cluster/world.hpp"
 
+#include <algorithm>
 #include <boost/mpi/communicator.hpp>
 #include <boost/mpi/environment.hpp>
 #include <climits>
@@ -33,7 +34,8 @@ struct World::Mpi {
       const auto waiting = all.iprobe();
       empty = waiting ? 0 : empty + 1;
       if (!waiting) continue;
-      const int size = waiting->count<char>().value_or(0);
+      int size = 0;
+      MPI_Get_count(&static_cast<const MPI_Status&>(*waiting), MPI_CHAR, &size);
       Incoming& next = incoming.emplace_back(Incoming{
           {waiting->source(), static_cast<Tag>(waiting->tag()), std::string(size, 0)}, {}});
       next.request = all.irecv(waiting->source(), waiting->tag(), next.letter.bytes.data(), size);
@@ -43,6 +45,8 @@ struct World::Mpi {
 
 World::World() {
   if (!has_mpi_launcher()) return;
+  // Open MPI spends 0.2 s looking for fast networks, which ranks on one workstation do not need.
+  if (runs_on_one_workstation()) setenv("OMPI_MCA_pml", "ob1", 0);
   mpi_ = std::make_unique<Mpi>();
   rank_ = mpi_->all.rank();
   size_ = mpi_->all.size();
@@ -79,10 +83,12 @@ std::optional<Letter> World::receive() {
 
 std::size_t World::sending() const { return mpi_ ? mpi_->outgoing.size() : 0; }
 
-double World::nap() const {
-  if (size_ == 1) return 0.02;
+double World::nap(double quiet_seconds) const {
+  constexpr double longest = 0.02;
+  if (size_ == 1) return longest;
   // A long message moves only while both sides call MPI.
-  return mpi_->incoming.empty() && mpi_->outgoing.empty() ? 1e-3 : 2e-4;
+  if (!mpi_->incoming.empty() || !mpi_->outgoing.empty()) return 2e-4;
+  return std::clamp(quiet_seconds / 50, 1e-3, longest);
 }
 
 void World::abort(int status) const {

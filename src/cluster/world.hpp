@@ -32,8 +32,9 @@ class World {
   std::optional<Letter> receive();
   /// How many sends are not complete.
   std::size_t sending() const;
-  /// How long to sleep before `receive` is worth calling again.
-  double nap() const;
+  /// How long to sleep before `receive` is worth calling again, when no task has ended for so many
+  /// seconds. Each look interrupts a computing thread, so they grow rarer during long tasks.
+  double nap(double quiet_seconds = 0) const;
 
   /// Ends all ranks at once with this exit status.
   [[noreturn]] void abort(int status) const;

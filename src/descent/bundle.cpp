@@ -114,9 +114,10 @@ void descend(const Variant& variant, const Recorder& recorder, const Course& cou
     }
 
     const int threads = supervisor.threads();
+    // A team of threads is started anew for each segment, so theirs are longer.
+    const double length = segment_nanoseconds * (threads > 1 ? 8 * threads : 1);
     const auto longest_segment = static_cast<std::int64_t>(std::clamp(
-        segment_nanoseconds * threads / (cost.per_step * static_cast<double>(runs.size())), 1.0,
-        most_segment_steps));
+        length / (cost.per_step * static_cast<double>(runs.size())), 1.0, most_segment_steps));
     const std::int64_t steps =
         std::min(longest_segment, course.times[checkpoint] * course.K - steps_done);
     stepper.advance(runs, steps_done, steps, threads);

@@ -1,8 +1,9 @@
 #include <gmock/gmock.h>
 
-#include <cstring>
+#include <algorithm>
 #include <numeric>
 #include <set>
+#include <span>
 
 #include "cluster/launcher.hpp"
 #include "cluster/queue.hpp"
@@ -19,9 +20,8 @@ TEST(Messages, KeepNanInfinityAndEmptyVectors) {
   sent.snapshots = {{1, 2, {}}};
   const auto received = decode<Report>(encode(sent));
   ASSERT_EQ(received.results.records.size(), 4);
-  EXPECT_EQ(std::memcmp(static_cast<const void*>(received.results.records.data()),
-                        sent.results.records.data(), 32),
-            0);
+  EXPECT_TRUE(std::ranges::equal(std::as_bytes(std::span(received.results.records)),
+                                 std::as_bytes(std::span(sent.results.records))));
   EXPECT_EQ(received.results.outcomes.at(0).message, sent.results.outcomes[0].message);
   EXPECT_EQ(received.results.outcomes[0].status, Status::failed);
   EXPECT_TRUE(received.snapshots.at(0).state.empty());

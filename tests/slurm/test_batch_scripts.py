@@ -151,6 +151,22 @@ def test_a_job_that_advances_nothing_is_not_requeued(script, spec, file, monkeyp
     assert "Nothing advanced" in job.log.read_text()
 
 
+@pytest.mark.parametrize("rank", [0, 3])
+def test_a_killed_rank_ends_the_job_under_srun(rank, spec, file, monkeypatch):
+    # The rank kills itself once the sweep has begun.
+    mortal = file.parent / "mortal perfsweep"
+    mortal.write_text(
+        f'#!/bin/sh\nif [ "$1" = run ] && [ "$SLURM_PROCID" = {rank} ]; then\n'
+        '  (until [ -e "$4" ]; do sleep 0.1; done; kill -KILL $$) &\nfi\n'
+        f'exec "{PROGRAM}" "$@"\n'
+    )
+    mortal.chmod(0o755)
+    monkeypatch.setenv("PERFSWEEP", str(mortal))
+    job = Job("srun.sbatch", spec, file, "--set", "grid.T=1e12")
+    assert job.finish() == ["FAILED"]
+    assert status(file)["pending"] == 4
+
+
 def test_a_cancelled_job_stays_cancelled(spec, file):
     job = Job("srun.sbatch", spec, file)
     wait_until_running(file)
