@@ -61,31 +61,53 @@ HWY_INLINE Vec sum_in_every_lane(Vec v) {
   return v;
 }
 
-/// Lane j of v[i] becomes lane i of v[j].
-HWY_INLINE void transpose(Vec (&v)[N]) {
+/// Read one after another, the vectors are N rows of Count columns; v[j] becomes column j.
+template <std::size_t Count>
+HWY_INLINE void transpose(Vec (&v)[Count]) {
   PERFSWEEP_UNROLL
-  for (std::size_t round = 1; round < N; round *= 2) {
-    Vec next[N];
+  for (std::size_t round = 1; round < Count; round *= 2) {
+    Vec next[Count];
     PERFSWEEP_UNROLL
-    for (std::size_t i = 0; i < N / 2; ++i) {
+    for (std::size_t i = 0; i < Count / 2; ++i) {
       next[i] = evens(v[2 * i], v[2 * i + 1]);
-      next[i + N / 2] = odds(v[2 * i], v[2 * i + 1]);
+      next[i + Count / 2] = odds(v[2 * i], v[2 * i + 1]);
     }
     PERFSWEEP_UNROLL
-    for (std::size_t i = 0; i < N; ++i) v[i] = next[i];
+    for (std::size_t i = 0; i < Count; ++i) v[i] = next[i];
   }
 }
 
-/// to[j · stride + i] = from[i][column + j] for i < N and j < Columns.
+/// `Width` columns of as many rows as fill the vector.
+template <std::size_t Width, class Lanes>
+HWY_INLINE hn::Vec<Lanes> load_rows(Lanes lanes, const double* const* from, std::size_t column) {
+  constexpr std::size_t rows = hn::MaxLanes(Lanes()) / Width;
+  if constexpr (rows == 1) {
+    return hn::LoadU(lanes, *from + column);
+  } else {
+    const hn::Half<Lanes> half;
+    return Combine(lanes, load_rows<Width>(half, from + rows / 2, column),
+                   load_rows<Width>(half, from, column));
+  }
+}
+
+/// to[j · stride + i] = from[i][column + j] for i < N and j < Columns. Loading half vectors saves
+/// a round of shuffles, which are what a transposition waits for.
 template <std::size_t Columns = N>
 HWY_INLINE void copy_transposed(const double* const* from, std::size_t column, double* to,
                                 std::size_t stride) {
-  Vec v[N];
+  constexpr std::size_t width = N < 4 ? N : Columns <= 2 ? 2 : N / 2;
+  constexpr std::size_t stored = Columns < width ? Columns : width;
+  static_assert(Columns % stored == 0);
   PERFSWEEP_UNROLL
-  for (std::size_t i = 0; i < N; ++i) v[i] = load(from[i] + column);
-  transpose(v);
-  PERFSWEEP_UNROLL
-  for (std::size_t j = 0; j < Columns; ++j) store(v[j], to + j * stride);
+  for (std::size_t first = 0; first < Columns; first += width) {
+    Vec v[width];
+    PERFSWEEP_UNROLL
+    for (std::size_t i = 0; i < width; ++i)
+      v[i] = load_rows<width>(tag, from + i * N / width, column + first);
+    transpose(v);
+    PERFSWEEP_UNROLL
+    for (std::size_t j = 0; j < stored; ++j) store(v[j], to + (first + j) * stride);
+  }
 }
 
 }  // namespace perfsweep::HWY_NAMESPACE

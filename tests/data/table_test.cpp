@@ -38,8 +38,7 @@ TEST(Table, ReadsAFileAsProgramsSaveIt) {
            "sep=;\n1.5;-2;no\n.25;3e3;yes\n7.;0;no\n",
            "a\tb\ty\r1,5\t\u22122\tno\r0,25\t+3000\tyes\r7\t0\tno\r",
            "a,b,y\n\"1,5\",-2,no\n\"0,25\",3000,yes\n7,0,no\n",
-           "\"\",\"a\",\"b\",\"y\"\n\"x\",1.5,-2,\"no\"\n\"y\",0.25,3000,\"yes\"\n\"z\",7,0,"
-           "\"no\"\n",
+           "\"\",\"a\",\"b\",\"y\"\n\"x\",1.5,-2,\"no\"\n\"y\",0.25,3000,yes\n\"z\",7,0,no\n",
            "\"a\"\t\"b\"\t\"y\"\n\"1\"\t1.5\t-2\tno\n\"2\"\t0.25\t3000\tyes\n\"3\"\t7\t0\tno\n",
            ",Unnamed: 0,a,b,y\n0,9,1.5,-2,no\n1,4,0.25,3000,yes\n2,6,7,0,no\n",
            "a,b,yes\n1.5,-2,no\n0.25,3000,yes\n7,0,no\n",
