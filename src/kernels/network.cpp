@@ -4,6 +4,8 @@
 #define HWY_TARGET_INCLUDE "kernels/network.cpp"
 #include <hwy/foreach_target.h>
 
+#include <optional>
+
 #include "kernels/chunked_kernel.hpp"
 #include "kernels/denormals.hpp"
 #include "kernels/domain-inl.hpp"
@@ -90,6 +92,10 @@ class NetworkKernel final : public ChunkedKernel {
     const std::size_t batch = shape_.batch;
     const std::size_t most_steps = std::min<std::size_t>(K, block_rows / batch);
     NetworkBlock block(shape_, rows, most_steps * batch);
+    // A row that has responded among others takes its step faster in a block of its own.
+    std::optional<NetworkBlock> own;
+    if (batch == 1 && most_steps > 1) own.emplace(shape_, rows, 1);
+    NetworkBlock& stepping = own ? *own : block;
     PackedLane packed(layout(), lane);
     double* theta = packed.theta.data();
     Deployments deployments(K, segment);
@@ -100,8 +106,9 @@ class NetworkKernel final : public ChunkedKernel {
                     deployments.now() ? theta : packed.deployed.data(), lane.epsilon);
       for (std::size_t k = 0; k < steps; ++k, ++n, deployments.next()) {
         const double gamma = segment.gamma[n];
-        block.forward(theta, k * batch, batch);
-        block.pull(theta, gamma / static_cast<double>(batch), 1 - gamma * shape_.l2, theta);
+        if (own) own->take(block, k);
+        stepping.forward(theta, own ? 0 : k * batch, batch);
+        stepping.pull(theta, gamma / static_cast<double>(batch), 1 - gamma * shape_.l2, theta);
       }
     }
     packed.unpack(layout(), lane);

@@ -17,12 +17,13 @@ namespace perfsweep::HWY_NAMESPACE {
 
 /// The activations and slopes of up to `capacity` rows, as matrices of units × rows. A layer's
 /// input ends in a unit that is always 1, so its biases are just the last row of its weights.
+/// With a capacity of 1 the matrices are plain vectors, and the units take the lanes.
 class NetworkBlock {
  public:
   NetworkBlock(const NetworkShape& shape, const Rows& rows, std::size_t capacity)
       : shape_(shape),
         rows_(rows),
-        stride_(padded(capacity)),
+        stride_(capacity == 1 ? 1 : padded(capacity)),
         given_(matrix(shape.features)),
         shifted_(given_),
         labels_(stride_ + N) {
@@ -34,7 +35,7 @@ class NetworkBlock {
       const std::size_t outputs = shape.widths[l + 1];
       layers_.push_back({shape.widths[l], outputs, offset, matrix(outputs),
                          AlignedDoubles(padded(outputs) * stride_),
-                         AlignedDoubles(stride_ * padded(outputs))});
+                         AlignedDoubles(single() ? 0 : stride_ * padded(outputs))});
       offset += (shape.widths[l] + 1) * padded(outputs);
     }
   }
@@ -56,34 +57,44 @@ class NetworkBlock {
         store(descent_slope(Loss::sigmoid, load(&last.values[i]), reach), &last.slopes[i]);
       }
       backward(deployed);
-      through_weights(layers_[0], deployed, given_.data(), shifted_.data());
+      Product shift = through_weights(layers_[0], deployed, shifted_.data());
+      shift.addend = given_.data();
+      multiply_back(shift);
       for (const std::size_t j : fixed_features_)
         std::copy_n(&given_[j * stride_], count, &shifted_[j * stride_]);
       inputs_ = shifted_.data();
     }
   }
 
+  /// With a capacity of 1: takes a row that has responded in another block.
+  void take(const NetworkBlock& other, std::size_t row) {
+    for (std::size_t j = 0; j < shape_.features; ++j)
+      given_[j] = other.inputs_[j * other.stride_ + row];
+    store(hn::IfThenElseZero(hn::FirstN(tag, 1), all(other.labels_[row])), labels_.data());
+    inputs_ = given_.data();
+  }
+
   /// Computes the logits of `count` of the rows, from `first` on.
   void forward(const double* theta, std::size_t first, std::size_t count) {
     first_ = first;
     count_ = count;
-    const std::size_t size = padded(count);
     const double* inputs = inputs_ + first;
     for (Layer& layer : layers_) {
       double* values = layer.values.data();
-      multiply<Order::by_columns>({weights(layer, theta),
-                                   {inputs, stride_},
-                                   {values, stride_},
-                                   layer.outputs,
-                                   layer.inputs + 1,
-                                   count},
-                                  lookahead_);
-      if (&layer == &layers_.back()) break;
-      if (size == stride_) {
-        apply_tanh(values, layer.outputs * size / N, N);
+      if (single()) {
+        multiply<Order::one_row>(
+            {{inputs, 1}, weights(layer, theta), {values, 0}, 1, layer.inputs + 1, layer.outputs},
+            lookahead_);
       } else {
-        for (std::size_t i = 0; i < size; i += N) apply_tanh(values + i, layer.outputs, stride_);
+        multiply<Order::by_columns>({weights(layer, theta),
+                                     {inputs, stride_},
+                                     {values, stride_},
+                                     layer.outputs,
+                                     layer.inputs + 1,
+                                     count},
+                                    lookahead_);
       }
+      if (&layer != &layers_.back()) activate(layer);
       inputs = values;
     }
   }
@@ -109,16 +120,9 @@ class NetworkBlock {
     const double* inputs = inputs_ + first_;
     for (Layer& layer : layers_) {
       const std::size_t width = padded(layer.outputs);
-      for (std::size_t unit = 0; unit < width; unit += N) {
-        const double* slopes[N];
-        for (std::size_t j = 0; j < N; ++j) slopes[j] = &layer.slopes[(unit + j) * stride_];
-        for (std::size_t i = 0; i < size; i += N) {
-          copy_transposed(slopes, i, &layer.transposed[i * width + unit], width);
-        }
-      }
       double* sums = result + layer.offset;
       const Product gradient{{inputs, stride_},
-                             {layer.transposed.data(), width},
+                             {slopes_by_row(layer), width},
                              {sums, width},
                              layer.inputs + 1,
                              count_,
@@ -144,6 +148,8 @@ class NetworkBlock {
     AlignedDoubles slopes, transposed;
   };
 
+  bool single() const { return stride_ == 1; }
+
   /// The units, the constant one, and room for whole vectors in both directions.
   AlignedDoubles matrix(std::size_t units) const {
     AlignedDoubles values((padded(units) + 1) * stride_ + N);
@@ -154,6 +160,11 @@ class NetworkBlock {
   /// Fills the last vector with rows of label 0, and says whether any row moves.
   bool fetch(std::span<const std::uint32_t> chosen) {
     const std::size_t features = shape_.features;
+    if (single()) {
+      std::copy_n(rows_.x(chosen[0]).data(), features, given_.data());
+      store(hn::IfThenElseZero(hn::FirstN(tag, 1), all(rows_.y(chosen[0]))), labels_.data());
+      return shape_.moves(rows_.y(chosen[0]));
+    }
     bool any_moves = false;
     for (std::size_t first = 0; first < chosen.size(); first += N) {
       const double* x[N];
@@ -176,33 +187,53 @@ class NetworkBlock {
     return {theta + layer.offset, padded(layer.outputs)};
   }
 
-  /// The derivatives by a layer's inputs, from its slopes.
-  void through_weights(const Layer& layer, const double* theta, const double* addend,
-                       double* result) {
-    multiply<Order::by_rows>({weights(layer, theta),
-                              {layer.slopes.data(), stride_},
-                              {result, stride_},
-                              layer.inputs,
-                              layer.outputs,
-                              count_,
-                              addend},
-                             lookahead_);
+  void activate(Layer& layer) const {
+    double* values = layer.values.data();
+    const std::size_t size = padded(count_);
+    if (single()) {
+      apply_tanh(values, padded(layer.outputs) / N, N);
+      values[layer.outputs] = 1;
+    } else if (size == stride_) {
+      apply_tanh(values, layer.outputs * size / N, N);
+    } else {
+      for (std::size_t i = 0; i < size; i += N) apply_tanh(values + i, layer.outputs, stride_);
+    }
   }
 
-  /// From the last layer's slopes to those of every other; tanh′ = 1 − tanh².
-  void backward(const double* theta) {
+  /// The layer's slopes as rows × units.
+  const double* slopes_by_row(Layer& layer) const {
+    if (single()) return layer.slopes.data();
+    const std::size_t width = padded(layer.outputs);
     const std::size_t stride = stride_;
-    for (std::size_t l = layers_.size() - 1; l > 0; --l) {
-      double* slopes = layers_[l - 1].slopes.data();
-      const double* values = layers_[l - 1].values.data();
-      const std::size_t end = layers_[l].inputs * stride;
-      through_weights(layers_[l], theta, nullptr, slopes);
-      for (std::size_t i = 0; i < count_; i += N) {
-        for (std::size_t at = i; at < end; at += stride) {
-          const Vec value = load(values + at);
-          store(load(slopes + at) * hn::NegMulAdd(value, value, all(1)), slopes + at);
-        }
+    double* transposed = layer.transposed.data();
+    for (std::size_t unit = 0; unit < width; unit += N) {
+      const double* slopes[N];
+      for (std::size_t j = 0; j < N; ++j) slopes[j] = &layer.slopes[(unit + j) * stride];
+      for (std::size_t i = 0, count = count_; i < count; i += N) {
+        copy_transposed(slopes, i, transposed + i * width + unit, width);
       }
+    }
+    return transposed;
+  }
+
+  /// The derivatives by a layer's inputs, from its slopes.
+  Product through_weights(const Layer& layer, const double* theta, double* result) const {
+    return {weights(layer, theta), {layer.slopes.data(), stride_},
+            {result, stride_},     layer.inputs,
+            layer.outputs,         count_};
+  }
+
+  void multiply_back(const Product& product) {
+    single() ? multiply_one_column(product, lookahead_)
+             : multiply<Order::by_rows>(product, lookahead_);
+  }
+
+  /// From the last layer's slopes to those of every other.
+  void backward(const double* theta) {
+    for (std::size_t l = layers_.size() - 1; l > 0; --l) {
+      Product slopes = through_weights(layers_[l], theta, layers_[l - 1].slopes.data());
+      slopes.tanh = layers_[l - 1].values.data();
+      multiply_back(slopes);
     }
   }
 

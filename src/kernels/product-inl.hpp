@@ -28,13 +28,16 @@ struct Product {
   Matrix<const double> a, b;
   Matrix<double> c;
   std::size_t rows, depth, columns;
-  /// Laid out like C; it may be C, or null.
+  /// Laid out like C; it may be C, or null. Only an A that lies by rows takes one.
   const double* addend = nullptr;
   double keep = 1;
+  /// Laid out like C, or null. In place of an addend, for `by_rows`: C ← A B ⊙ (1 − tanh²).
+  const double* tanh = nullptr;
 };
 
-/// How A lies in memory. `streamed_rows` is `by_rows` with an addend and at most `deepest_stream`.
-enum class Order { by_rows, by_columns, streamed_rows };
+/// How A lies in memory. `streamed_rows` is `by_rows` with an addend and at most `deepest_stream`,
+/// and `one_row` is `by_columns` with a single row.
+enum class Order { by_rows, by_columns, streamed_rows, one_row };
 
 /// One tile of Height rows and Width vectors. Inlined in a loop, it would spend a quarter of its
 /// time on addresses that the compiler computes ahead and has no registers for.
@@ -63,7 +66,17 @@ HWY_NOINLINE void multiply_tile(const Product& p, std::size_t row, std::size_t c
 
   const std::size_t stride = p.c.stride;
   double* c = p.c.data + row * stride + column;
-  if (p.addend == nullptr) {
+  if (order == Order::by_rows && p.tanh != nullptr) {
+    const double* tanh = p.tanh + row * stride + column;
+    PERFSWEEP_UNROLL
+    for (std::size_t k = 0; k < Height * Width; ++k) {
+      const std::size_t at = k / Width * stride + k % Width * N;
+      const auto value = hn::LoadU(lanes, tanh + at);
+      hn::StoreU(sums[k] * hn::NegMulAdd(value, value, hn::Set(lanes, 1)), lanes, c + at);
+    }
+    return;
+  }
+  if (order != Order::by_rows || p.addend == nullptr) {
     PERFSWEEP_UNROLL
     for (std::size_t k = 0; k < Height * Width; ++k)
       hn::StoreU(sums[k], lanes, c + k / Width * stride + k % Width * N);
@@ -78,10 +91,15 @@ HWY_NOINLINE void multiply_tile(const Product& p, std::size_t row, std::size_t c
   }
 }
 
-inline constexpr std::size_t widest_tile = has_32_registers ? 4 : 2;
+constexpr std::size_t widest_tile(Order order) {
+  if (order == Order::one_row) return 8;  // The vectors of its row are all the chains that it has.
+  if (order == Order::streamed_rows) return has_32_registers ? 3 : 1;
+  return has_32_registers ? 4 : 2;
+}
 
 /// As many rows as fit in the registers.
 constexpr std::size_t tallest_tile(Order order, std::size_t width) {
+  if (order == Order::one_row) return 1;
   if (N < 4 && !has_32_registers) return 4;  // Without fused multiply-adds, more gain nothing.
   // Each row of an A that lies by rows also needs a register for its address.
   const std::size_t most = order == Order::by_columns && has_32_registers ? 17 : 10;
@@ -136,7 +154,6 @@ HWY_NOINLINE void stream_strip(const Product& p, std::size_t column) {
 }
 
 inline constexpr std::size_t deepest_stream = 8;
-inline constexpr std::size_t widest_stream = has_32_registers ? 3 : 1;
 
 template <class Lanes, std::size_t Width, std::size_t... Depths>
 void stream_strip_of_depth(const Product& p, std::size_t column, std::index_sequence<Depths...>) {
@@ -156,10 +173,9 @@ void strip(const Product& p, std::size_t column, Lookahead& lookahead) {
 
 /// The product from `column` on. A few last columns take a vector of 256 bits, which costs half as
 /// much as one of 512 on a processor that computes those in two halves.
-template <Order order,
-          std::size_t Width = order == Order::streamed_rows ? widest_stream : widest_tile>
+template <Order order, std::size_t Width = widest_tile(order)>
 void multiply(const Product& p, Lookahead& lookahead, std::size_t column = 0) {
-  constexpr std::size_t few = N == 8 ? 4 : 0;
+  constexpr std::size_t few = N == 8 && order != Order::one_row ? 4 : 0;
   for (; column + (Width - 1) * N + few < p.columns; column += Width * N) {
     strip<order, Tag, Width>(p, column, lookahead);
   }
@@ -168,6 +184,11 @@ void multiply(const Product& p, Lookahead& lookahead, std::size_t column = 0) {
   } else if constexpr (few > 0) {
     if (column < p.columns) strip<order, hn::CappedTag<double, 4>, 1>(p, column, lookahead);
   }
+}
+
+/// For a B and a C of one column, which need no room for whole vectors.
+inline void multiply_one_column(const Product& p, Lookahead& lookahead) {
+  strip<Order::by_rows, hn::CappedTag<double, 1>, 1>(p, 0, lookahead);
 }
 
 }  // namespace perfsweep::HWY_NAMESPACE
