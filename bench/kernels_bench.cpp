@@ -97,11 +97,12 @@ void steps(benchmark::State& state, const Case& c) {
 
 void measures(benchmark::State& state, const Case& c) {
   const Bundle bundle(c);
-  Probe probe{0, 0.5, bundle.thetas[0]};
-  while (state.KeepRunning()) {
-    bundle.kernel->evaluate(bundle.rows, Kernel::Measure::everything, {&probe, 1}, 1);
-  }
-  report(state, c.rows);
+  std::vector<Probe> probes;
+  probes.reserve(bundle.thetas.size());
+  for (const std::vector<double>& theta : bundle.thetas) probes.push_back({0, 0.5, theta});
+  while (state.KeepRunning())
+    bundle.kernel->evaluate(bundle.rows, Kernel::Measure::everything, probes, 1);
+  report(state, probes.size() * c.rows);
 }
 
 void draws(benchmark::State& state) {
@@ -133,6 +134,9 @@ BENCHMARK_CAPTURE(steps, linear_ball, Case{.domain = {ball, 0.1}});
 BENCHMARK_CAPTURE(steps, linear_simplex, Case{.domain = {simplex, 1}});
 BENCHMARK_CAPTURE(steps, linear_entropy, Case{.domain = {entropy, 1}});
 BENCHMARK_CAPTURE(measures, linear, Case{});
+BENCHMARK_CAPTURE(measures, linear_alone, Case{.runs = 1});
+BENCHMARK_CAPTURE(measures, linear_d57, Case{.features = 57});
+BENCHMARK_CAPTURE(measures, linear_d500, Case{.features = 500});
 BENCHMARK_CAPTURE(steps, network,
                   Case{.features = 57, .hidden = {50, 10}, .batch = 8, .rows = 4601});
 BENCHMARK_CAPTURE(steps, network_batch1, Case{57, {50, 10}, 1});

@@ -4,31 +4,13 @@
 #include <utility>
 
 #include "kernels/layout.hpp"
+#include "kernels/row_sums.hpp"
 #include "kernels/shapes.hpp"
 
 namespace perfsweep {
 
-/// What to add up over rows, and for which model. The vectors are in the kernel's layout.
-struct Query {
-  const double* theta;
-  const double* deployed;
-  double epsilon;
-  bool wants_pull;
-  bool wants_totals;
-};
-
-/// One thread's working memory for sums over rows.
-class RowSums {
- public:
-  virtual ~RowSums() = default;
-  /// Overwrites `pull`, if the query wants it, with minus the sum of the chosen rows' gradients,
-  /// the regulariser left out.
-  virtual Totals sum(const Query& query, std::span<const std::uint32_t> chosen, double* pull) = 0;
-};
-
 /// What the SIMD kernels share: measures and steps for any batch and domain, from sums over rows.
-/// Rows are cut into chunks by their number alone, and the chunks' sums are added in order, so
-/// threads change no bit. A kernel overrides `advance` for the cases that it can do faster.
+/// A kernel overrides `advance` for the cases that it can do faster.
 class ChunkedKernel : public Kernel {
  public:
   void advance(const Rows& rows, std::int64_t K, const Segment& segment,
@@ -39,8 +21,8 @@ class ChunkedKernel : public Kernel {
             std::span<std::uint32_t> rows) const override;
 
  protected:
-  ChunkedKernel(Shape shape, Layout layout, std::size_t smallest_chunk)
-      : shape_(std::move(shape)), layout_(std::move(layout)), smallest_chunk_(smallest_chunk) {}
+  ChunkedKernel(Shape shape, Layout layout, const Grain& grain)
+      : shape_(std::move(shape)), layout_(std::move(layout)), grain_(grain) {}
 
   const Layout& layout() const { return layout_; }
   /// Working memory for up to `count` rows at a time.
@@ -49,11 +31,9 @@ class ChunkedKernel : public Kernel {
   virtual void step(PackedLane& lane, double* pull, std::size_t count, double gamma) const = 0;
 
  private:
-  class Team;
-
   Shape shape_;
   Layout layout_;
-  std::size_t smallest_chunk_;
+  Grain grain_;
 };
 
 }  // namespace perfsweep

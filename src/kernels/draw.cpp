@@ -76,15 +76,16 @@ HWY_INLINE void philox(std::uint64_t seed, std::uint64_t index, std::uint32_t co
 
 void draw(std::uint64_t seed, std::uint64_t first, std::uint32_t count,
           std::span<std::uint32_t> rows) {
-  // Up to the next whole counter, and after the last full set of vectors, draw one by one.
-  std::size_t done = std::min<std::size_t>((4 - first % 4) % 4, rows.size());
-  draw_rows(seed, first, count, rows.first(done));
-  for (; done + draws_at_once <= rows.size(); done += draws_at_once) {
-    HWY_ALIGN std::uint64_t pairs[draws_at_once / 2];
+  HWY_ALIGN std::uint64_t pairs[draws_at_once / 2];
+  for (std::size_t done = 0; done < rows.size();) {
+    const std::size_t skipped = (first + done) % 4;  // A counter gives four draws.
+    const std::size_t taken = std::min(draws_at_once - skipped, rows.size() - done);
     philox(seed, (first + done) / 4, count, pairs);
-    std::memcpy(&rows[done], pairs, sizeof pairs);
+    std::memcpy(&rows[done],
+                std::as_bytes(std::span(pairs)).subspan(skipped * sizeof(std::uint32_t)).data(),
+                taken * sizeof(std::uint32_t));
+    done += taken;
   }
-  draw_rows(seed, first + done, count, rows.subspan(done));
 }
 
 #endif

@@ -4,6 +4,7 @@
 #define HWY_TARGET_INCLUDE "kernels/linear.cpp"
 #include <hwy/foreach_target.h>
 
+#include "kernels/chunked_kernel.hpp"
 #include "kernels/denormals.hpp"
 #include "kernels/linear_lone-inl.hpp"
 #include "kernels/linear_narrow-inl.hpp"
@@ -17,7 +18,7 @@ namespace perfsweep::HWY_NAMESPACE {
 class LinearKernel final : public ChunkedKernel {
  public:
   explicit LinearKernel(const LinearShape& shape)
-      : ChunkedKernel(shape, layout_of(shape), 1024), shape_(shape) {}
+      : ChunkedKernel(shape, layout_of(shape), grain_of(shape)), shape_(shape) {}
 
   std::size_t width() const override { return narrow() && shape_.batch == 1 ? 8 * N : 4 * N; }
 
@@ -42,6 +43,11 @@ class LinearKernel final : public ChunkedKernel {
     return layout;
   }
 
+  /// Very long models come one at a time, since each chunk of each query keeps a pull.
+  static Grain grain_of(const LinearShape& shape) {
+    return {.chunk = 1024, .block = 0, .queries = shape.features <= 4096 ? N : 1};
+  }
+
   /// Beyond these sizes, a run alone in its vector would be slower than scalar code.
   bool narrow() const {
     return !shape_.domain.constrained() && shape_.features <= 16 && shape_.batch >= 1 &&
@@ -49,7 +55,7 @@ class LinearKernel final : public ChunkedKernel {
   }
 
   std::unique_ptr<RowSums> make_sums(const Rows& rows, std::size_t /*count*/) const override {
-    return std::make_unique<LinearSums>(shape_, rows);
+    return std::make_unique<LinearSums>(shape_, rows, layout().size());
   }
 
   void step(PackedLane& lane, double* pull, std::size_t count, double gamma) const override {

@@ -11,16 +11,16 @@
 #include <vector>
 
 #include "kernels/layout.hpp"
+#include "kernels/linear_stack-inl.hpp"
 #include "kernels/linear_tiles-inl.hpp"
-#include "kernels/linear_update-inl.hpp"
 #include "kernels/math-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace perfsweep::HWY_NAMESPACE {
 
 /// One run's step is a chain of dependent operations, so each stage is done for all vectors of
-/// runs before the next, and the chains overlap. With p = moving ⊙ deployed, a step is
-///   θ ← decay · θ − (Σ w ε) p + Σ w x,   where w = −(γ / batch) c y φ′(c y ⟨x − ε p, θ⟩).
+/// runs before the next, and the chains overlap. A step is so short that finding out what to do
+/// would take a fifth of it, so its stacks and turns are listed beforehand.
 class NarrowBundle {
  public:
   NarrowBundle(const LinearShape& shape, const Rows& rows, std::span<const Lane> lanes)
@@ -29,185 +29,169 @@ class NarrowBundle {
         lanes_(lanes),
         seating_(seat(lanes, N)),
         parameters_(shape.features + (shape.intercept ? 1 : 0)),
-        seats_(seating_.vectors * N),
-        tile_size_(tile_size(shape.features)),
-        draw_size_(seating_.tables.size() * tile_size_),
-        epsilon_(seats_),
-        theta_(seats_ * parameters_),
+        draw_size_(seating_.tables.size() * tile_size(shape.features)),
+        epsilon_(seating_.vectors * N),
+        theta_(epsilon_.size() * parameters_),
         deployed_(theta_.size()),
         masked_(theta_.size()),
-        weights_(shape.batch * seats_),
-        factors_(weights_.size()),
-        row_epsilon_(weights_.size()),
+        terms_(shape.batch * seating_.vectors * Term::size),
         tiles_(3 * shape.batch * draw_size_) {
-    for (std::size_t i = 0; i < lanes.size(); ++i) {
+    list_stacks();
+    list_turns();
+    for (std::size_t i = 0; i < lanes.size(); ++i)
       epsilon_[seating_.seat_of_lane[i]] = lanes[i].epsilon;
-      for (std::size_t j = 0; j < parameters_; ++j) {
-        theta_[place(i, j)] = lanes[i].theta[j];
-        deployed_[place(i, j)] = lanes[i].deployed[j];
-      }
-    }
+    for_each_parameter([this](const Lane& lane, std::size_t j, std::size_t place) {
+      theta_[place] = lane.theta[j];
+      deployed_[place] = lane.deployed[j];
+    });
   }
 
   void advance(std::int64_t K, const Segment& segment) {
     if (segment.gamma.empty()) return;
+    const bool single = shape_.batch == 1;
     if (shape_.responds_to_theta(K) && !shape_.intercept) {
-      take_steps<true>(K, segment);
+      single ? take_steps<true, true>(K, segment) : take_steps<true, false>(K, segment);
     } else {
-      take_steps<false>(K, segment);
+      single ? take_steps<false, true>(K, segment) : take_steps<false, false>(K, segment);
     }
-    for (std::size_t i = 0; i < lanes_.size(); ++i) {
-      for (std::size_t j = 0; j < parameters_; ++j) {
-        lanes_[i].theta[j] = theta_[place(i, j)];
-        lanes_[i].deployed[j] = deployed_[place(i, j)];
-      }
-    }
+    for_each_parameter([this](const Lane& lane, std::size_t j, std::size_t place) {
+      lane.theta[j] = theta_[place];
+      lane.deployed[j] = deployed_[place];
+    });
   }
 
  private:
-  /// One pass over θ adds a row of the last step, scores a row of this step, or does both.
-  struct Pass {
-    const double* last_tiles;
-    const double* tiles;
-    std::size_t last_row, row;
-    double decay, rate;
+  /// Turning margins into weights waits for the arithmetic units, and fetching the next step's rows
+  /// waits for the cache. So they take turns, and each fills the other's gaps.
+  struct Turn {
+    /// `overlapped_slopes` terms to weigh, or else one, or none.
+    double* terms;
+    std::size_t term_count;
+    /// The table, if any, for which to fetch this row of the batch, and where its tile lies.
+    const Seating::Table* table = nullptr;
+    std::size_t row = 0, tile = 0;
   };
 
-  std::size_t place(std::size_t lane, std::size_t parameter) const {
-    const std::size_t seat = seating_.seat_of_lane[lane];
-    return (seat / N * parameters_ + parameter) * N + seat % N;
+  void list_stacks() {
+    std::size_t vector = 0;
+    for (std::size_t table = 0; table < seating_.tables.size(); ++table) {
+      const std::size_t end = vector + seating_.tables[table].vectors;
+      for (; vector < end; vector += stacks_.back().height) {
+        const std::size_t place = vector * N * parameters_;
+        stacks_.push_back({std::min(Stack::tallest, end - vector),
+                           table * tile_size(shape_.features), &theta_[place], &masked_[place],
+                           &epsilon_[vector * N], &terms_[vector * Term::size]});
+      }
+    }
   }
 
-  template <bool RespondsToTheta>
-  void take_steps(std::int64_t K, const Segment& segment) {
-    const std::size_t steps = segment.gamma.size();
-    const std::size_t batch = shape_.batch;
+  /// Spreads the tiles evenly among the terms.
+  void list_turns() {
+    const std::size_t tables = seating_.tables.size();
+    const std::size_t terms = shape_.batch * seating_.vectors;
+    for (std::size_t term = 0, tile = 0; term < terms;) {
+      const std::size_t count = term + overlapped_slopes <= terms ? overlapped_slopes : 1;
+      turns_.push_back({&terms_[term * Term::size], count});
+      for (term += count; tile * seating_.vectors < term * tables; ++tile) {
+        Turn& turn = turns_.back().table == nullptr ? turns_.back() : turns_.emplace_back();
+        turn.table = &seating_.tables[tile % tables];
+        turn.row = tile / tables;
+        turn.tile = tile * tile_size(shape_.features);
+      }
+    }
+  }
+
+  /// Calls visit(lane, parameter, its place in theta_).
+  template <class Visit>
+  void for_each_parameter(const Visit& visit) const {
+    for (std::size_t i = 0; i < lanes_.size(); ++i) {
+      const double* seat = &epsilon_[seating_.seat_of_lane[i]];
+      const Stack& stack = std::ranges::upper_bound(stacks_, seat, {}, &Stack::epsilon)[-1];
+      const std::size_t first = (stack.theta - theta_.data()) + (seat - stack.epsilon);
+      for (std::size_t j = 0; j < parameters_; ++j)
+        visit(lanes_[i], j, first + j * stack.height * N);
+    }
+  }
+
+  template <bool RespondsToTheta, bool Single>
+  HWY_NOINLINE void take_steps(std::int64_t K, const Segment& segment) {
+    const std::span<const double> gamma = segment.gamma;
+    const std::size_t batch = Single ? 1 : shape_.batch;
+    const std::size_t row_terms = seating_.vectors * Term::size;
+    const auto row_of = [&](const double* tiles, std::size_t row) {
+      return Pass::Row{tiles + row * draw_size_, row * row_terms};
+    };
+    Pass p{parameters_, row_terms, terms_.size(), shape_.c, shape_.only_positive_move ? 1.0 : -1.0};
     double* last_tiles = tiles_.data();
     double* tiles = last_tiles + batch * draw_size_;
     double* next_tiles = tiles + batch * draw_size_;
-    double decay = 1;
     mask(deployed_);
-    fetch(0, steps, tiles);
+    for (const Turn& turn : turns_) fetch(turn, 0, tiles);
 
     Deployments deployments(K, segment);
     for (std::size_t n = 0;; ++n, deployments.next()) {
-      const bool masks = deployments.now() && !RespondsToTheta;
-      const bool fused = n > 0 && n < steps && !masks && !deployments.needs_copy();
+      const bool masks = !RespondsToTheta && deployments.now();
+      const bool fused = n > 0 && n < gamma.size() && !masks && !deployments.needs_copy();
       for (std::size_t row = 0; n > 0 && row < (fused ? batch - 1 : batch); ++row) {
-        pass<RespondsToTheta, true, false>({last_tiles, tiles, row, 0, decay, 0});
+        p.added = row_of(last_tiles, row);
+        pass<RespondsToTheta, true, false>(p);
       }
-      if (n == steps) return;
-      if (deployments.needs_copy()) deployed_ = theta_;
-      if (masks) mask(theta_);
-      const double rate = segment.gamma[n] / static_cast<double>(batch);
-      if (fused) pass<RespondsToTheta, true, true>({last_tiles, tiles, batch - 1, 0, decay, rate});
+      if (n == gamma.size()) return;
+      p.rate = gamma[n] / static_cast<double>(batch);
+      if (fused) {
+        p.added = row_of(last_tiles, batch - 1);
+        p.scored = row_of(tiles, 0);
+        pass<RespondsToTheta, true, true, Single>(p);
+      } else {
+        if (deployments.needs_copy()) deployed_ = theta_;
+        if (masks) mask(theta_);
+      }
       for (std::size_t row = fused ? 1 : 0; row < batch; ++row) {
-        pass<RespondsToTheta, false, true>({last_tiles, tiles, 0, row, decay, rate});
+        p.scored = row_of(tiles, row);
+        pass<RespondsToTheta, false, true>(p);
       }
-      apply_descent_slope(shape_.loss, weights_.data(), factors_.data(), weights_.size() / N);
-      if (n + 1 < steps) fetch(n + 1, steps, next_tiles);
-      decay = 1 - segment.gamma[n] * shape_.l2;
+      const std::size_t next_draw = std::min(n + 1, gamma.size() - 1) * batch;
+      for (const Turn& turn : turns_) {
+        weigh(turn);
+        fetch(turn, next_draw, next_tiles);
+      }
+      p.decay = 1 - gamma[n] * shape_.l2;
       last_tiles = std::exchange(tiles, std::exchange(next_tiles, last_tiles));
     }
   }
 
+  template <bool RespondsToTheta, bool Updates, bool Scores, bool Single = false>
+  HWY_INLINE void pass(const Pass& p) const {
+    for (const Stack& stack : stacks_)
+      pass_over_any<RespondsToTheta, Updates, Scores, Single>(p, stack);
+  }
+
+  HWY_INLINE void weigh(const Turn& turn) const {
+    if (turn.term_count == overlapped_slopes) {
+      apply_descent_slope<overlapped_slopes, Term::size>(shape_.loss, turn.terms,
+                                                         turn.terms + Term::factor);
+    } else if (turn.term_count == 1) {
+      apply_descent_slope<1>(shape_.loss, turn.terms, turn.terms + Term::factor);
+    }
+  }
+
+  HWY_INLINE void fetch(const Turn& turn, std::size_t first_draw, double* tiles) const {
+    if (turn.table == nullptr) return;
+    const std::size_t draw = first_draw + turn.row;
+    if (prefetches_)
+      prefetch_tile(rows_, *turn.table, std::min(draw + 4, lanes_[0].draws.size() - 1));
+    fetch_tile(rows_, *turn.table, draw, shape_.intercept, tiles + turn.tile);
+  }
+
   /// masked = moving ⊙ deployed; it stays 0 at the intercept.
-  HWY_INLINE void mask(const AlignedDoubles& deployed) {
-    for (std::size_t first = 0; first < deployed.size(); first += parameters_ * N) {
-      const double* from = &deployed[first];
-      double* to = &masked_[first];
+  HWY_NOINLINE void mask(const AlignedDoubles& deployed) {
+    for (const Stack& stack : stacks_) {
+      const double* from = &deployed[stack.theta - theta_.data()];
+      double* to = stack.masked;
+      const std::size_t height = stack.height;
       for (const double moving : std::span(shape_.moving).first(shape_.features)) {
-        store(all(moving) * load(from), to);
-        from += N;
-        to += N;
-      }
-    }
-  }
-
-  HWY_NOINLINE void fetch(std::size_t step, std::size_t steps, double* tile) const {
-    const std::size_t batch = shape_.batch;
-    for (std::size_t draw = step * batch; draw < (step + 1) * batch; ++draw) {
-      for (const Seating::Table& table : seating_.tables) {
-        if (prefetches_) prefetch_tile(rows_, table, std::min(draw + 4, steps * batch - 1));
-        fetch_tile(rows_, table, draw, shape_.intercept, tile);
-        tile += tile_size_;
-      }
-    }
-  }
-
-  template <bool RespondsToTheta, bool Updates, bool Scores>
-  HWY_NOINLINE void pass(Pass p) {
-    constexpr std::size_t most = has_32_registers ? 4 : 2;
-    p.last_tiles += p.last_row * draw_size_;
-    p.tiles += p.row * draw_size_;
-    std::size_t seat = 0;
-    for (const Seating::Table& table : seating_.tables) {
-      const std::size_t end = seat + table.vectors * N;
-      for (; seat + most * N <= end; seat += most * N)
-        pass_over<RespondsToTheta, Updates, Scores, most>(p, seat);
-      for (; seat < end; seat += N) pass_over<RespondsToTheta, Updates, Scores, 1>(p, seat);
-      p.last_tiles += tile_size_;
-      p.tiles += tile_size_;
-    }
-  }
-
-  /// `Count` vectors of one table, which share each load of a row.
-  template <bool RespondsToTheta, bool Updates, bool Scores, std::size_t Count>
-  HWY_INLINE void pass_over(const Pass& p, std::size_t seat) {
-    const std::size_t size = parameters_ * N;
-    const std::size_t seats = seats_;
-    double* theta = &theta_[seat * parameters_];
-    const double* masked = &masked_[seat * parameters_];
-    double* weights = &weights_[seat];
-    double* factors = &factors_[seat];
-    double* row_epsilon = &row_epsilon_[seat];
-    const Vec y = load(p.tiles);
-    const auto moves = y >= all(shape_.only_positive_move ? 1 : -1);
-    // The batch's first row brings the decay and the whole term in p, while θ is still the old one.
-    const Vec decay = all(p.last_row == 0 ? p.decay : 1);
-    Vec weight[Count];
-    Vec of_direction[Count];
-    Vec epsilon[Count];
-    Vec score[Count];
-    PERFSWEEP_UNROLL
-    for (std::size_t v = 0; v < Count; ++v) {
-      weight[v] = load(weights + p.last_row * seats + v * N);
-      of_direction[v] = unweighted<RespondsToTheta>(decay);
-      epsilon[v] = hn::IfThenElseZero(moves, load(&epsilon_[seat + v * N]));
-      score[v] = zero();
-    }
-    for (std::size_t at = 0; Updates && p.last_row == 0 && at < weights_.size(); at += seats) {
-      PERFSWEEP_UNROLL
-      for (std::size_t v = 0; v < Count; ++v) {
-        of_direction[v] = hn::NegMulAdd(load(weights + at + v * N), load(row_epsilon + at + v * N),
-                                        of_direction[v]);
-      }
-    }
-    for (std::size_t j = 0; j < size; j += N) {
-      const Vec last_x = load(p.last_tiles + N + j);
-      const Vec x = load(p.tiles + N + j);
-      PERFSWEEP_UNROLL
-      for (std::size_t v = 0; v < Count; ++v) {
-        Vec value = load(theta + v * size + j);
-        const Vec direction = RespondsToTheta ? value : load(masked + v * size + j);
-        if constexpr (Updates) {
-          value =
-              updated<RespondsToTheta>(value, decay, direction, of_direction[v], last_x, weight[v]);
-          store(value, theta + v * size + j);
-        }
-        const Vec shifted = hn::NegMulAdd(epsilon[v], RespondsToTheta ? value : direction, x);
-        score[v] = hn::MulAdd(shifted, value, score[v]);
-      }
-    }
-    if constexpr (Scores) {
-      const Vec cy = all(shape_.c) * y;
-      const Vec factor = cy * all(p.rate);
-      PERFSWEEP_UNROLL
-      for (std::size_t v = 0; v < Count; ++v) {
-        const std::size_t at = p.row * seats + v * N;
-        store(cy * score[v], weights + at);
-        store(factor, factors + at);
-        store(epsilon[v], row_epsilon + at);
+        for (std::size_t v = 0; v < height; ++v, from += N, to += N)
+          store(all(moving) * load(from), to);
       }
     }
   }
@@ -217,14 +201,15 @@ class NarrowBundle {
   std::span<const Lane> lanes_;
   Seating seating_;
   /// draw_size_ is the doubles in one draw's tiles.
-  std::size_t parameters_, seats_, tile_size_, draw_size_;
+  std::size_t parameters_, draw_size_;
   bool prefetches_ = is_large(rows_);
   AlignedDoubles epsilon_, theta_, deployed_, masked_;
-  /// For each row of the batch and each seat: the margin and then w; γ c y / batch; and ε, or 0 if
-  /// the row does not move.
-  AlignedDoubles weights_, factors_, row_epsilon_;
-  /// The last step's, this step's and the next step's, in turns.
+  /// For each row of the batch, a Term for each vector.
+  AlignedDoubles terms_;
+  /// The last step's, this step's and the next step's, in rotation.
   AlignedDoubles tiles_;
+  std::vector<Stack> stacks_;
+  std::vector<Turn> turns_;
 };
 
 }  // namespace perfsweep::HWY_NAMESPACE

@@ -1,4 +1,4 @@
-// `linear` on many rows: the coordinates in the lanes for the products, the rows for the loss.
+// `linear` on many rows, for one model at a time or with a model in each lane.
 #if defined(PERFSWEEP_KERNELS_LINEAR_SUMS) == defined(HWY_TARGET_TOGGLE)
 #ifdef PERFSWEEP_KERNELS_LINEAR_SUMS
 #undef PERFSWEEP_KERNELS_LINEAR_SUMS
@@ -8,8 +8,9 @@
 
 #include <algorithm>
 
-#include "kernels/chunked_kernel.hpp"
+#include "kernels/linear_block-inl.hpp"
 #include "kernels/math-inl.hpp"
+#include "kernels/row_sums.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace perfsweep::HWY_NAMESPACE {
@@ -18,121 +19,200 @@ namespace perfsweep::HWY_NAMESPACE {
 /// Σ w (x − s) = Σ w x − (Σ w) s. So no shifted row is ever formed.
 class LinearSums final : public RowSums {
  public:
-  LinearSums(const LinearShape& shape, const Rows& rows)
-      : shape_(shape), rows_(rows), size_(padded(shape.features)), shift_(size_) {}
+  LinearSums(const LinearShape& shape, const Rows& rows, std::size_t pull_size)
+      : shape_(shape), rows_(rows), size_(padded(shape.features)), pull_size_(pull_size) {}
 
-  Totals sum(const Query& query, std::span<const std::uint32_t> chosen, double* pull) override {
-    Vec along_shift = zero();
-    for (std::size_t j = 0; j < size_; j += N) {
-      const Vec shift = all(query.epsilon) * load(&shape_.moving[j]) * load(query.deployed + j);
-      store(shift, &shift_[j]);
-      store(zero(), pull + j);
-      along_shift = hn::MulAdd(shift, load(query.theta + j), along_shift);
+  void sum(std::span<const Query> queries, std::span<const std::uint32_t> chosen,
+           Sums sums) override {
+    // In units of one feature's work: a model by itself pays about 16 more for each vector of rows,
+    // to look them up and to add across lanes.
+    if (N > 1 && queries.size() * (shape_.features + 24) > N * (shape_.features + 8)) {
+      return sum_many(queries, chosen, sums);
     }
-    along_shift = hn::SumOfLanes(tag, along_shift);
-    const Vec intercept = all(shape_.intercept ? query.theta[size_] : 0);
-    const Vec lowest_mover = all(shape_.only_positive_move ? 1 : -1);
-    const Vec c = all(shape_.c);
-    const Loss loss = shape_.loss;
-
-    Tally tally;
-    Vec weight_of_all = zero();
-    Vec weight_of_movers = zero();
-    for (std::size_t first = 0; first < chosen.size(); first += block) {
-      const std::size_t count = find(chosen.subspan(first, std::min(block, chosen.size() - first)));
-      for (std::size_t i = 0; i < count; i += N) store(products(&x_[i], query.theta), &scores_[i]);
-      for (std::size_t i = 0; i < count; i += N) {
-        const Vec y = load(&y_[i]);
-        const Vec offset = intercept - hn::IfThenElseZero(y >= lowest_mover, along_shift);
-        const Vec score = load(&scores_[i]) + offset;
-        store(score, &scores_[i]);
-        store(c * y * score, &w_[i]);
-      }
-      apply_descent_slope(loss, w_, y_, count / N, query.wants_totals ? losses_ : nullptr);
-      for (std::size_t i = 0; query.wants_totals && i < count; i += N) {
-        tally.add(load(&losses_[i]), load(&scores_[i]), load(&y_[i]));
-      }
-      if (!query.wants_pull) continue;
-      for (std::size_t i = 0; i < count; i += N) {
-        const Vec weight = load(&w_[i]);
-        weight_of_all = weight_of_all + weight;
-        weight_of_movers =
-            weight_of_movers + hn::IfThenElseZero(load(&y_[i]) >= lowest_mover, weight);
-        add_rows(&x_[i], &w_[i], pull);
-      }
-    }
-
-    weight_of_movers = hn::SumOfLanes(tag, weight_of_movers);
-    for (std::size_t j = 0; j < size_; j += N) {
-      store(c * hn::NegMulAdd(weight_of_movers, load(&shift_[j]), load(pull + j)), pull + j);
-    }
-    if (shape_.intercept) {
-      store(hn::IfThenElseZero(hn::FirstN(tag, 1), c * all(sum_of(weight_of_all))), pull + size_);
-    }
-    return query.wants_totals ? tally.totals() : Totals{};
+    if (chosen.size() <= RowBlock::capacity) block_.find(rows_, chosen);  // once for all queries
+    for (std::size_t i = 0; i < queries.size(); ++i) sum_one(queries[i], chosen, nth(sums, i));
   }
 
  private:
-  static constexpr std::size_t block = 64;
+  /// The sums over rows other than Σ w x. They are kept apart by the row's number modulo N.
+  struct Running {
+    HWY_INLINE Running() : weight_of_all(zero()), weight_of_movers(zero()) {}
 
-  /// Looks the rows up, and fills the last vector with rows of label 0, which weigh nothing.
-  HWY_INLINE std::size_t find(std::span<const std::uint32_t> chosen) {
-    const double* x = rows_.x(0).data();
-    const double* y = &rows_.y(0);
-    const std::size_t stride = rows_.stride();
-    std::size_t i = 0;
-    for (const std::uint32_t row : chosen) {
-      x_[i] = x + row * stride;
-      y_[i++] = y[row];
-    }
-    for (; i % N != 0; ++i) {
-      x_[i] = x_[0];
-      y_[i] = 0;
-    }
-    return i;
+    Tally tally;
+    Vec weight_of_all, weight_of_movers;
+  };
+
+  Sums nth(Sums sums, std::size_t query) const {
+    return {sums.pulls == nullptr ? nullptr : sums.pulls + query * pull_size_,
+            sums.totals == nullptr ? nullptr : sums.totals + query};
   }
 
-  /// ⟨x, θ⟩ for N rows.
-  HWY_INLINE Vec products(const double* const* x, const double* theta) const {
-    Vec sums[N];
-    PERFSWEEP_UNROLL
-    for (std::size_t i = 0; i < N; ++i) sums[i] = load(x[i]) * load(theta);
-    for (std::size_t j = N; j < size_; j += N) {
-      PERFSWEEP_UNROLL
-      for (std::size_t i = 0; i < N; ++i) {
-        sums[i] = hn::MulAdd(load(x[i] + j), load(theta + j), sums[i]);
+  HWY_INLINE auto moves(Vec y) const { return y >= all(shape_.only_positive_move ? 1 : -1); }
+
+  HWY_INLINE Vec shift(const Query& query, std::size_t j) const {
+    return all(query.epsilon) * load(&shape_.moving[j]) * load(query.deployed + j);
+  }
+
+  /// ⟨s, θ⟩.
+  HWY_INLINE double along_shift(const Query& query) const {
+    Vec sum = zero();
+    for (std::size_t j = 0; j < size_; j += N)
+      sum = hn::MulAdd(shift(query, j), load(query.theta + j), sum);
+    return sum_of(sum);
+  }
+
+  double intercept(const Query& query) const { return shape_.intercept ? query.theta[size_] : 0; }
+
+  /// The coordinates are in the lanes for the products, and the rows for the loss.
+  HWY_NOINLINE void sum_one(const Query& query, std::span<const std::uint32_t> chosen, Sums sums) {
+    const Vec constant = all(intercept(query));
+    const Vec along = all(along_shift(query));
+    if (sums.pulls != nullptr) std::fill_n(sums.pulls, size_, 0.0);
+    Running running;
+    for (std::size_t first = 0; first < chosen.size(); first += RowBlock::capacity) {
+      if (chosen.size() > RowBlock::capacity) block_.find(rows_, chosen.subspan(first));
+      const std::size_t count = block_.count;
+      for (std::size_t i = 0; i < count; i += N) {
+        store(products_with_one(&block_.x[i], query.theta, size_), &scores_[i]);
+      }
+      for (std::size_t i = 0; i < count; i += N) {
+        const Vec y = load(&block_.y[i]);
+        keep_score(i, y, load(&scores_[i]) + (constant - hn::IfThenElseZero(moves(y), along)));
+      }
+      weigh(block_.y, count / N, sums);
+      add_up(running, block_.y, 0, count, N, sums);
+      for (std::size_t i = 0; sums.pulls != nullptr && i < count; i += N) {
+        add_rows<false>(&block_.x[i], &w_[i], sums.pulls, size_);
       }
     }
-    return sums_of(sums);
+    conclude(query, running, sums);
   }
 
-  /// pull += Σ w x for N rows.
-  HWY_INLINE void add_rows(const double* const* rows, const double* w, double* pull) const {
-    const double* x[N];
-    Vec weights[N];
+  /// The operations of `sum_one`, with a model in each lane. An empty lane repeats the last model.
+  HWY_NOINLINE void sum_many(std::span<const Query> queries, std::span<const std::uint32_t> chosen,
+                             Sums sums) {
+    const double* models[N];
+    double constant[N];
+    double along[N];
+    for (std::size_t lane = 0; lane < N; ++lane) {
+      const Query& query = queries[std::min(lane, queries.size() - 1)];
+      models[lane] = query.theta;
+      constant[lane] = intercept(query);
+      along[lane] = lane < queries.size() ? along_shift(query) : 0;
+    }
+    thetas_.resize(size_ * N);
+    pulls_.assign(size_ * N, 0);
+    for (std::size_t j = 0; j < size_; j += N) copy_transposed(models, j, &thetas_[j * N], N);
+
+    Running running[N];
+    for (std::size_t first = 0; first < chosen.size(); first += RowBlock::capacity) {
+      block_.find(rows_, chosen.subspan(first));
+      const std::size_t count = block_.count;
+      score_many(load(constant), load(along));
+      weigh(labels_, count, sums);
+      for (std::size_t i = 0; i < N; ++i)
+        add_up(running[i], labels_, i * N, count * N, N * N, sums);
+      for (std::size_t i = 0; sums.pulls != nullptr && i < count; i += N) {
+        add_rows<true>(&block_.x[i], &w_[i * N], pulls_.data(), shape_.features);
+      }
+    }
+
+    Running of_model[N];
+    exchange_lanes(running, of_model, [](auto& r) { return &r.tally.loss; });
+    exchange_lanes(running, of_model, [](auto& r) { return &r.tally.correct; });
+    exchange_lanes(running, of_model, [](auto& r) { return &r.weight_of_all; });
+    exchange_lanes(running, of_model, [](auto& r) { return &r.weight_of_movers; });
+    for (std::size_t lane = 0; lane < queries.size(); ++lane) {
+      const Sums own = nth(sums, lane);
+      for (std::size_t j = 0; own.pulls != nullptr && j < size_; ++j)
+        own.pulls[j] = pulls_[j * N + lane];
+      conclude(queries[lane], of_model[lane], own);
+    }
+  }
+
+  template <class Part>
+  HWY_INLINE static void exchange_lanes(const Running* from, Running* to, const Part& part) {
+    Vec v[N];
     PERFSWEEP_UNROLL
-    for (std::size_t i = 0; i < N; ++i) {
-      x[i] = rows[i];
-      weights[i] = all(w[i]);
-    }
-    for (std::size_t j = 0, size = size_; j < size; j += N) {
-      Vec sum = weights[0] * load(x[0] + j);
+    for (std::size_t i = 0; i < N; ++i) v[i] = *part(from[i]);
+    transpose(v);
+    PERFSWEEP_UNROLL
+    for (std::size_t i = 0; i < N; ++i) *part(to[i]) = v[i];
+  }
+
+  HWY_NOINLINE void score_many(Vec constant, Vec along) {
+    constexpr std::size_t together = std::min<std::size_t>(N, 4);
+    const double* thetas = thetas_.data();
+    const std::size_t features = shape_.features;
+    const Vec of_mover = constant - along;
+    for (std::size_t first = 0; first < block_.count; first += together) {
+      const double* x[together];
+      Vec products[together];
       PERFSWEEP_UNROLL
-      for (std::size_t i = 1; i < N; ++i) sum = hn::MulAdd(weights[i], load(x[i] + j), sum);
-      store(load(pull + j) + sum, pull + j);
+      for (std::size_t i = 0; i < together; ++i) x[i] = block_.x[first + i];
+      products_with_many(x, thetas, features, products);
+      PERFSWEEP_UNROLL
+      for (std::size_t i = 0; i < together; ++i) {
+        const Vec y = all(block_.y[first + i]);
+        store(y, &labels_[(first + i) * N]);
+        keep_score((first + i) * N, y, products[i] + hn::IfThenElse(moves(y), of_mover, constant));
+      }
     }
   }
 
+  HWY_INLINE void keep_score(std::size_t at, Vec y, Vec score) {
+    store(score, &scores_[at]);
+    store(all(shape_.c) * y * score, &w_[at]);
+  }
+
+  HWY_INLINE void weigh(const double* labels, std::size_t vectors, Sums sums) {
+    apply_descent_slopes(shape_.loss, w_, labels, vectors,
+                         sums.totals == nullptr ? nullptr : losses_);
+  }
+
+  /// Adds the vectors from `first` on, `stride` apart.
+  HWY_INLINE void add_up(Running& running, const double* labels, std::size_t first, std::size_t end,
+                         std::size_t stride, Sums sums) const {
+    Running r = running;
+    for (std::size_t at = first; at < end; at += stride) {
+      const Vec y = load(labels + at);
+      if (sums.totals != nullptr) r.tally.add(load(&losses_[at]), load(&scores_[at]), y);
+      r.weight_of_all = r.weight_of_all + load(&w_[at]);
+      r.weight_of_movers = r.weight_of_movers + hn::IfThenElseZero(moves(y), load(&w_[at]));
+    }
+    running = r;
+  }
+
+  /// Completes a pull that holds Σ w x.
+  HWY_INLINE void conclude(const Query& query, const Running& running, Sums sums) const {
+    if (sums.totals != nullptr) *sums.totals = running.tally.totals();
+    if (sums.pulls == nullptr) return;
+    const Vec c = all(shape_.c);
+    const Vec weight_of_movers = hn::SumOfLanes(tag, running.weight_of_movers);
+    for (std::size_t j = 0; j < size_; j += N) {
+      store(c * hn::NegMulAdd(weight_of_movers, shift(query, j), load(sums.pulls + j)),
+            sums.pulls + j);
+    }
+    if (shape_.intercept) {
+      store(hn::IfThenElseZero(hn::FirstN(tag, 1), c * all(sum_of(running.weight_of_all))),
+            sums.pulls + size_);
+    }
+  }
+
+  static constexpr std::size_t most_values = RowBlock::capacity * N;
+
+  RowBlock block_;
+  /// For each row of the block a number, or a vector with one for each model.
+  alignas(64) double labels_[most_values] = {};
+  alignas(64) double scores_[most_values] = {};
+  alignas(64) double losses_[most_values] = {};
+  /// The margin, and then the weight in the pull without the factor c.
+  alignas(64) double w_[most_values] = {};
   const LinearShape& shape_;
   const Rows& rows_;
-  std::size_t size_;
-  AlignedDoubles shift_;
-  const double* x_[block] = {};
-  alignas(64) double y_[block] = {};
-  alignas(64) double scores_[block] = {};
-  alignas(64) double losses_[block] = {};
-  /// A row's margin, and then its weight in the pull without the factor c.
-  alignas(64) double w_[block] = {};
+  std::size_t size_, pull_size_;
+  /// For each feature, a vector with a model in each lane.
+  AlignedDoubles thetas_, pulls_;
 };
 
 }  // namespace perfsweep::HWY_NAMESPACE

@@ -142,44 +142,60 @@ HWY_INLINE Vec loss_of(Loss loss, Vec u) {
   return smooth_loss(loss, approximate(u), u);
 }
 
-/// Each of `count` vectors of margins gives way to its `descent_slope`. `losses` may be null.
-HWY_INLINE void apply_descent_slope(Loss loss, double* margins, const double* factors,
-                                    std::size_t count, double* losses = nullptr) {
-  constexpr std::size_t Count = overlapped - 1;
-  std::size_t at = 0;
-  while (at + Count * N <= count * N && loss != Loss::hinge) {
-    Vec u[Count];
-    Ratio p[Count];
+inline constexpr std::size_t overlapped_slopes = overlapped - 1;
+
+/// Each of `Count` vectors of margins, `Stride` apart, gives way to its `descent_slope`.
+template <std::size_t Count, std::size_t Stride = N, bool WithLosses = false>
+HWY_NOINLINE void apply_descent_slope(Loss loss, double* margins, const double* factors,
+                                      double* losses = nullptr) {
+  Vec u[Count];
+  Ratio p[Count];
+  PERFSWEEP_UNROLL
+  for (std::size_t i = 0; i < Count; ++i) u[i] = load(margins + i * Stride);
+  if (loss == Loss::hinge) {
     PERFSWEEP_UNROLL
-    for (std::size_t i = 0; i < Count; ++i) u[i] = load(margins + at + i * N);
-    approximate(u, p);
-    PERFSWEEP_UNROLL
-    for (std::size_t i = 0; i < Count; ++i, at += N) {
-      if (losses != nullptr) store(smooth_loss(loss, p[i], u[i]), losses + at);
-      store(smooth_slope(loss, p[i], u[i], load(factors + at)), margins + at);
+    for (std::size_t i = 0; i < Count; ++i) {
+      if (WithLosses) store(loss_of(loss, u[i]), losses + i * Stride);
+      store(descent_slope(loss, u[i], load(factors + i * Stride)), margins + i * Stride);
     }
+    return;
   }
-  for (; at < count * N; at += N) {
-    if (losses != nullptr) store(loss_of(loss, load(margins + at)), losses + at);
-    store(descent_slope(loss, load(margins + at), load(factors + at)), margins + at);
+  approximate(u, p);
+  PERFSWEEP_UNROLL
+  for (std::size_t i = 0; i < Count; ++i) {
+    if (WithLosses) store(smooth_loss(loss, p[i], u[i]), losses + i * Stride);
+    store(smooth_slope(loss, p[i], u[i], load(factors + i * Stride)), margins + i * Stride);
   }
 }
 
-/// Adds up the loss and the right predictions of rows that come a vector at a time.
-class Tally {
- public:
-  HWY_INLINE Tally() : loss_(zero()), correct_(zero()) {}
+/// The same for `count` neighbouring vectors. `losses` may be null.
+template <std::size_t Count = overlapped_slopes>
+HWY_INLINE void apply_descent_slopes(Loss loss, double* margins, const double* factors,
+                                     std::size_t count, double* losses) {
+  for (; count >= Count; count -= Count, margins += Count * N, factors += Count * N) {
+    if (losses == nullptr) {
+      apply_descent_slope<Count>(loss, margins, factors);
+    } else {
+      apply_descent_slope<Count, N, true>(loss, margins, factors, losses);
+      losses += Count * N;
+    }
+  }
+  if constexpr (Count > 1) apply_descent_slopes<1>(loss, margins, factors, count, losses);
+}
+
+/// Adds up the loss and the right predictions, in each lane by itself.
+struct Tally {
+  HWY_INLINE Tally() : loss(zero()), correct(zero()) {}
 
   /// A label of 0 marks a lane that holds no row.
-  HWY_INLINE void add(Vec loss, Vec score, Vec label) {
-    loss_ = loss_ + hn::IfThenZeroElse(label == zero(), loss);
+  HWY_INLINE void add(Vec row_loss, Vec score, Vec label) {
+    loss = loss + hn::IfThenZeroElse(label == zero(), row_loss);
     const Vec predicted = hn::IfThenElse(score > zero(), all(1), all(-1));
-    correct_ = correct_ + hn::IfThenElseZero(predicted == label, all(1));
+    correct = correct + hn::IfThenElseZero(predicted == label, all(1));
   }
-  HWY_INLINE Totals totals() const { return {sum_of(loss_), sum_of(correct_)}; }
+  HWY_INLINE Totals totals() const { return {sum_of(loss), sum_of(correct)}; }
 
- private:
-  Vec loss_, correct_;
+  Vec loss, correct;
 };
 
 }  // namespace perfsweep::HWY_NAMESPACE

@@ -26,30 +26,33 @@ class NetworkSums final : public RowSums {
         block_(shape, rows, std::min(count, block_rows)),
         sorted_(count) {}
 
-  Totals sum(const Query& query, std::span<const std::uint32_t> chosen, double* pull) override {
-    if (shape_.only_positive_move) chosen = movers_first(chosen);
-    if (query.wants_pull) std::fill_n(pull, size_, 0.0);
+  /// A block in which no row moves skips half of the work, so the movers come first.
+  std::span<const std::uint32_t> arrange(std::span<const std::uint32_t> chunk) override {
+    if (!shape_.only_positive_move) return chunk;
+    std::size_t front = 0;
+    std::size_t back = chunk.size();
+    for (const std::uint32_t row : chunk)
+      sorted_[shape_.moves(rows_.y(row)) ? front++ : --back] = row;
+    return {sorted_.data(), chunk.size()};
+  }
+
+  /// The kernel's grain asks for one query at a time.
+  void sum(std::span<const Query> queries, std::span<const std::uint32_t> chosen,
+           Sums sums) override {
+    const Query& query = queries.front();
+    if (sums.pulls != nullptr) std::fill_n(sums.pulls, size_, 0.0);
     Tally tally;
     for (std::size_t first = 0; first < chosen.size(); first += block_rows) {
       const std::size_t count = std::min(block_rows, chosen.size() - first);
       block_.respond(chosen.subspan(first), count, query.deployed, query.epsilon);
       block_.forward(query.theta, 0, count);
-      if (query.wants_totals) block_.add_to(tally);
-      if (query.wants_pull) block_.pull(query.theta, 1, 1, pull);
+      if (sums.totals != nullptr) block_.add_to(tally);
+      if (sums.pulls != nullptr) block_.pull(query.theta, 1, 1, sums.pulls);
     }
-    return tally.totals();
+    if (sums.totals != nullptr) *sums.totals = tally.totals();
   }
 
  private:
-  /// A block in which no row moves skips half of the work.
-  std::span<const std::uint32_t> movers_first(std::span<const std::uint32_t> chosen) {
-    std::size_t front = 0;
-    std::size_t back = chosen.size();
-    for (const std::uint32_t row : chosen)
-      sorted_[shape_.moves(rows_.y(row)) ? front++ : --back] = row;
-    return {sorted_.data(), chosen.size()};
-  }
-
   const NetworkShape& shape_;
   std::size_t size_;
   const Rows& rows_;
@@ -60,7 +63,9 @@ class NetworkSums final : public RowSums {
 class NetworkKernel final : public ChunkedKernel {
  public:
   explicit NetworkKernel(const NetworkShape& shape)
-      : ChunkedKernel(shape, layout_of(shape), 8 * block_rows), shape_(shape) {}
+      : ChunkedKernel(shape, layout_of(shape),
+                      {.chunk = 8 * block_rows, .block = block_rows, .queries = 1}),
+        shape_(shape) {}
 
   /// One run fills the vectors by itself.
   std::size_t width() const override { return 1; }

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <hwy/aligned_allocator.h>
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "kernels/row_sums.hpp"
+#include "kernels/spin_barrier.hpp"
+
+namespace perfsweep {
+
+/// Threads that take sums over rows together. Rows are cut into chunks by their number alone, and
+/// the chunks' sums are added in order, so threads change no bit.
+class Team {
+ public:
+  struct Work {
+    /// The rows of each sum.
+    std::size_t rows;
+    /// The doubles of one query's pull.
+    std::size_t size;
+    /// How many queries there will be in all.
+    std::size_t queries;
+    bool wants_pulls, wants_totals;
+  };
+  /// Working memory for up to this many rows at a time.
+  using MakeSums = std::function<std::unique_ptr<RowSums>(std::size_t)>;
+
+  /// Takes as many of the threads as the work repays.
+  Team(const Work& work, const Grain& grain, int threads, const MakeSums& make_sums);
+
+  /// Runs `body(member)` on each thread.
+  void run(const std::function<void(int)>& body);
+
+  /// Every member calls this with up to `grain.queries` queries, and sees what member 0 wrote
+  /// before. No draws means all rows. Until its next call, member 0 may then use pull() and
+  /// totals(), and change the models.
+  void sum(int member, std::span<const Query> queries, std::span<const std::uint32_t> draws);
+
+  double* pull(std::size_t query) { return pulls_.get() + query * work_.size; }
+  Totals totals(std::size_t query) const;
+
+ private:
+  /// What a member takes at a time: some or all rows of a chunk.
+  struct Piece {
+    std::size_t chunk_start, first, count;
+  };
+  struct Member {
+    std::unique_ptr<RowSums> sums;
+    std::vector<std::uint32_t> numbers;
+  };
+
+  bool alone() const { return members_.size() == 1; }
+  void cut_into_pieces(std::size_t block);
+  void meet();
+  void sum_piece(int member, std::span<const Query> queries, std::span<const std::uint32_t> draws,
+                 std::size_t piece, std::size_t place);
+  void add_pieces(std::size_t first, std::size_t count);
+
+  Work work_;
+  std::size_t chunk_, most_queries_;
+  std::vector<Piece> pieces_;
+  std::vector<Member> members_;
+  /// For each piece, one for each query.
+  std::vector<Totals> totals_;
+  /// Likewise, but a member that is alone has only the sum so far and the next piece. Left
+  /// uninitialised, so that the threads share the work of touching it first.
+  hwy::AlignedFreeUniquePtr<double[]> pulls_;
+  SpinBarrier barrier_;
+  /// The next piece or slice that no member has taken since they met.
+  std::atomic<std::size_t> next_ = 0;
+};
+
+}  // namespace perfsweep
