@@ -38,10 +38,7 @@ HWY_NOINLINE inline void fetch_tile(const Rows& rows, const Seating::Table& tabl
       x[i] = all_x + row * stride;
       std::memcpy(tile + i, all_y + row, sizeof(double));
     }
-    constexpr std::size_t few = (N + 3) / 4;
-    std::size_t j = 0;
-    for (; j + few < features; j += N) copy_transposed(x, j, columns + j * N, N);
-    if (j < features) copy_transposed<few>(x, j, columns + j * N, N);
+    copy_all_transposed(x, features, columns, N);
   }
   if (intercept) store(all(1), columns + features * N);
 }

@@ -19,9 +19,9 @@ constexpr std::size_t block_rows = 32;
 
 class NetworkSums final : public RowSums {
  public:
-  NetworkSums(const NetworkShape& shape, const Rows& rows, std::size_t count, std::size_t size)
+  NetworkSums(const NetworkShape& shape, const Rows& rows, std::size_t count)
       : shape_(shape),
-        size_(size),
+
         rows_(rows),
         block_(shape, rows, std::min(count, block_rows)),
         sorted_(count) {}
@@ -40,21 +40,22 @@ class NetworkSums final : public RowSums {
   void sum(std::span<const Query> queries, std::span<const std::uint32_t> chosen,
            Sums sums) override {
     const Query& query = queries.front();
-    if (sums.pulls != nullptr) std::fill_n(sums.pulls, size_, 0.0);
+
     Tally tally;
     for (std::size_t first = 0; first < chosen.size(); first += block_rows) {
       const std::size_t count = std::min(block_rows, chosen.size() - first);
       block_.respond(chosen.subspan(first), count, query.deployed, query.epsilon);
       block_.forward(query.theta, 0, count);
       if (sums.totals != nullptr) block_.add_to(tally);
-      if (sums.pulls != nullptr) block_.pull(query.theta, 1, 1, sums.pulls);
+      if (sums.pulls == nullptr) continue;
+      block_.pull(query.theta, 1, first == 0 ? std::nullopt : std::optional(1.0), sums.pulls);
     }
     if (sums.totals != nullptr) *sums.totals = tally.totals();
   }
 
  private:
   const NetworkShape& shape_;
-  std::size_t size_;
+
   const Rows& rows_;
   NetworkBlock block_;
   std::vector<std::uint32_t> sorted_;
@@ -120,7 +121,7 @@ class NetworkKernel final : public ChunkedKernel {
   }
 
   std::unique_ptr<RowSums> make_sums(const Rows& rows, std::size_t count) const override {
-    return std::make_unique<NetworkSums>(shape_, rows, count, layout().size());
+    return std::make_unique<NetworkSums>(shape_, rows, count);
   }
 
   void step(PackedLane& lane, double* pull, std::size_t count, double gamma) const override {

@@ -7,6 +7,7 @@
 #endif
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "kernels/math-inl.hpp"
@@ -108,7 +109,8 @@ class NetworkBlock {
   }
 
   /// After `forward`: result ← keep · result − rate · Σ gradient. The result may be θ itself.
-  void pull(const double* theta, double rate, double keep, double* result) {
+  /// Without `keep` it is not read, and its padding is written too.
+  void pull(const double* theta, double rate, std::optional<double> keep, double* result) {
     const std::size_t size = padded(count_);
     Layer& last = layers_.back();
     for (std::size_t i = 0; i < size; i += N) {
@@ -126,10 +128,10 @@ class NetworkBlock {
                              {sums, width},
                              layer.inputs + 1,
                              count_,
-                             layer.outputs,
-                             sums,
-                             keep};
-      if (count_ <= deepest_stream) {
+                             keep ? layer.outputs : width,
+                             keep ? sums : nullptr,
+                             keep.value_or(0)};
+      if (keep && count_ <= deepest_stream) {
         multiply<Order::streamed_rows>(gradient, lookahead_);
       } else {
         multiply<Order::by_rows>(gradient, lookahead_);
@@ -175,9 +177,7 @@ class NetworkBlock {
         labels_[first + i] = real ? rows_.y(row) : 0;
         any_moves |= shape_.moves(rows_.y(row));
       }
-      for (std::size_t j = 0; j < features; j += N) {
-        copy_transposed(x, j, &given_[j * stride_ + first], stride_);
-      }
+      copy_all_transposed(x, features, &given_[first], stride_);
       store(all(1), &given_[features * stride_ + first]);
     }
     return any_moves;

@@ -110,6 +110,15 @@ HWY_INLINE void copy_transposed(const double* const* from, std::size_t column, d
   }
 }
 
+/// The same for the first `count` columns, and up to N − 1 more.
+HWY_INLINE void copy_all_transposed(const double* const* from, std::size_t count, double* to,
+                                    std::size_t stride) {
+  constexpr std::size_t few = (N + 3) / 4;
+  std::size_t j = 0;
+  for (; j + few < count; j += N) copy_transposed(from, j, to + j * stride, stride);
+  if (j < count) copy_transposed<few>(from, j, to + j * stride, stride);
+}
+
 }  // namespace perfsweep::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -103,6 +103,24 @@ TEST(SimdKernels, BitsDependOnNeitherNeighboursNorCuts) {
   }
 }
 
+TEST(SimdKernels, AMeasureDependsOnNoOtherModel) {
+  std::size_t models = 0;
+  for (const Trial& trial : trials()) {
+    const Runner runner(trial);
+    models = models % 19 + 1;
+    const std::vector<State> states = runner.starts(models, 3);
+    for (const Target target : simd_targets()) {
+      const auto kernel = runner.kernel(target);
+      Doubles apart;
+      for (const State& state : states) {
+        std::ranges::copy(runner.measure(*kernel, {&state, 1}), std::back_inserter(apart));
+      }
+      ASSERT_EQ(runner.measure(*kernel, states), apart)
+          << trial.name() << " on " << name_of(target);
+    }
+  }
+}
+
 TEST(SimdKernels, ThreadsChangeNoBit) {
   const Trial linear{
       .changes = {{"batch", infinity}}, .features = 301, .K = 2, .row_count = 5003, .steps = 3};
@@ -110,13 +128,17 @@ TEST(SimdKernels, ThreadsChangeNoBit) {
       {{"kind", std::string("network")}, {"hidden", Doubles{41, 9}}, {"batch", 999.0}}, 57, 2};
   network.row_count = 701;
   network.steps = 3;
-  for (const Trial& trial : {linear, network}) {
+  // Its rows are sorted within each chunk, and the last chunk has three.
+  Trial sorted = network;
+  sorted.changes["movers"] = std::string("positive");
+  sorted.changes["batch"] = 1027.0;
+  for (const Trial& trial : {linear, network, sorted}) {
     const Runner runner(trial);
-    std::vector<State> expected = runner.starts(3, 2);
+    std::vector<State> expected = runner.starts(10, 2);
     runner.advance(*runner.kernel(Target::reference), expected, 0, trial.steps);
     for (const Target target : simd_targets()) {
       const auto kernel = runner.kernel(target);
-      std::vector<State> one = runner.starts(3, 2);
+      std::vector<State> one = runner.starts(10, 2);
       std::vector<State> three = one;
       runner.advance(*kernel, one, 0, trial.steps, 1);
       runner.advance(*kernel, three, 0, trial.steps, 3);
