@@ -2,12 +2,17 @@
 
 #include <chrono>
 #include <ctime>
+#include <thread>
 
 namespace perfsweep {
 
 /// Seconds on a clock that never goes back.
 inline double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+inline void sleep_for(double seconds) {
+  std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
 }
 
 /// The processor time of the calling thread, which other users of the machine do not lengthen.

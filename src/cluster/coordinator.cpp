@@ -13,11 +13,11 @@ namespace {
 // Small runs are grouped into tasks of about this length. A rank whose tasks are all short gets one
 // more than it has threads, to hide the wait for a message; a long one is not worth the imbalance.
 constexpr double task_seconds = 0.02;
-constexpr double longest_prefetch_seconds = 0.1;
-
-void sleep_for(double seconds) {
-  std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
-}
+// Up to the first length a task is short. Up to the second, it is short while it is a small part of
+// what each thread has yet to do.
+constexpr double always_short_seconds = 0.1;
+constexpr double ever_short_seconds = 2;
+constexpr double small_part = 0.2;
 
 }  // namespace
 
@@ -124,7 +124,9 @@ void Coordinator::give_up_on_silent(double time, RunQueue& queue, Keeper& keeper
 void Coordinator::assign(RunQueue& queue, const Keeper& keeper) {
   // Until a task has been timed, costs may be far off, and each task is a single bundle.
   const double cost_per_second = recent_seconds_ > 0 ? recent_cost_ / recent_seconds_ : 0;
-  const double short_cost = longest_prefetch_seconds * cost_per_second;
+  const double short_cost =
+      std::clamp(small_part * queue.cost_per_thread(), always_short_seconds * cost_per_second,
+                 ever_short_seconds * cost_per_second);
   const auto all_short = [short_cost](const Rank& rank) {
     return std::ranges::all_of(rank.tasks,
                                [=](const auto& task) { return task.second.cost < short_cost; });

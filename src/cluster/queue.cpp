@@ -54,10 +54,20 @@ void RunQueue::open_next_cell() {
       }
     }
   }
-  // Full bundles are the cheapest, but none may be more than a thread's share of all that is left.
-  const double share = std::ceil(remaining_cost_ / threads_ / cell.run_cost - 1e-6);
+  bundle_size_ = choose_bundle_size(width, cell.run_cost);
+}
 
-  bundle_size_ = static_cast<std::size_t>(std::clamp(share, 1.0, static_cast<double>(width)));
+// Full bundles are the cheapest. But where they would give a thread more than its share of all that
+// is left, the cell's runs are spread evenly over the same number of rounds.
+std::size_t RunQueue::choose_bundle_size(std::size_t width, double run_cost) const {
+  const auto divided_up = [](std::size_t a, std::size_t b) { return (a + b - 1) / b; };
+  const auto share = static_cast<std::size_t>(
+      std::clamp(std::ceil(cost_per_thread() / run_cost - 1e-6), 1.0, 1e15));
+  if (share <= width) return share;
+  const std::size_t rounds = divided_up(waiting_.size(), width * threads_);
+  // An eighth of a bundle is a vector of runs, or less.
+  const std::size_t grain = divided_up(width, 8);
+  return std::min(width, divided_up(share, rounds * grain) * grain);
 }
 
 double RunQueue::next_cost() const {
@@ -75,7 +85,7 @@ Assignment RunQueue::take(double wanted_cost) {
     return taken;
   }
   // Assignments shrink toward the end, so that all threads finish together.
-  wanted_cost = std::min(wanted_cost, remaining_cost_ / (2 * threads_));
+  wanted_cost = std::min(wanted_cost, cost_per_thread() / 2);
   while (!waiting_.empty() && (taken.runs.empty() || (taken.cost + next_cost() <= wanted_cost &&
                                                       taken.runs.size() < most_runs_))) {
     const double cost = next_cost();

@@ -31,6 +31,7 @@ class RunQueue {
   double cost_of(std::uint64_t run) const;
   /// The cost of all that has not been handed out.
   double remaining_cost() const { return remaining_cost_; }
+  double cost_per_thread() const { return remaining_cost_ / threads_; }
   /// What the next bundle costs.
   double next_cost() const;
 
@@ -42,6 +43,7 @@ class RunQueue {
   };
 
   void open_next_cell();
+  std::size_t choose_bundle_size(std::size_t width, double run_cost) const;
 
   const Grid& grid_;
   std::vector<bool> to_do_;

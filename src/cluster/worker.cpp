@@ -50,7 +50,7 @@ void work(World& world, const Hello& hello, const std::function<Execute(Setup)>&
 
     // One report at a time: the coordinator's pace then bounds the memory on both sides.
     if (!pool || world.sending() > 0) {
-      std::this_thread::sleep_for(std::chrono::duration<double>(world.nap()));
+      sleep_for(world.nap());
     } else if (pool->wait(world.nap(time - last_task_change)) || heartbeat.due()) {
       Report report = pool->collect();
       if (!report.ended.empty()) last_task_change = awake.tick();

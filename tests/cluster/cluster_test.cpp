@@ -69,6 +69,18 @@ TEST(Queue, SplitsOneBundleAmongIdleThreadsAndHandsOutLostRunsFirst) {
   EXPECT_THAT(queue.take(0).runs, ElementsAre(1, 5));
 }
 
+TEST(Queue, GivesEachThreadTheSameShareOfAnOddNumberOfBundles) {
+  const auto bundle_sizes = [](std::size_t seeds) {
+    const Grid grid = grid_of(seeds, {1'000'000});
+    RunQueue queue(grid, std::vector(grid.runs(), true), {lanes_of_eight}, 100, 2);
+    std::vector<std::size_t> sizes;
+    while (!queue.empty()) sizes.push_back(queue.take(0).runs.size());
+    return sizes;
+  };
+  EXPECT_THAT(bundle_sizes(12), ElementsAre(6, 6, 6, 6));
+  EXPECT_THAT(bundle_sizes(16), ElementsAre(8, 8, 8, 8));
+}
+
 TEST(Threads, AreARanksShareOfItsCoresUnlessAskedFor) {
   const std::vector<int> six = {0, 1, 2, 3, 4, 5};
   const std::vector<Hello> ranks = {{"a", six, 0, 0, {}},
