@@ -106,9 +106,8 @@ int plan_command(const PlanOptions& options) {
   const Place at = grid.place_of(plan.longest_run);
   nlohmann::ordered_json longest;
   for (const auto& [name, value] : grid.values_of(at.variant)) {
-    longest[name] =
-        std::visit([](const auto& content) { return nlohmann::ordered_json(content); }, value);
-    if (value == Value(infinity)) longest[name] = name == "batch" ? "full" : "none";
+    longest[name] = std::visit([](const auto& content) { return nlohmann::ordered_json(content); },
+                               reported(name, value));
   }
   longest.update({{"epsilon", grid.epsilon[at.epsilon]}, {"K", grid.K[at.K]}, {"T", grid.T[at.T]}});
 

@@ -80,7 +80,8 @@ int summarise(const FileKeeper& keeper, std::size_t runs, const std::string& fil
 
 // Does the placed runs that the file lacks.
 int do_missing_runs(const RunOptions& options, Coordinator& coordinator, Setup setup,
-                    const Inputs& inputs, PlacedRuns placed, const std::filesystem::path& path) {
+                    std::shared_ptr<Engine> engine, PlacedRuns placed,
+                    const std::filesystem::path& path) {
   const double began = now();
   const Grid& grid = placed.experiment.grid;
   ResultWriter writer(path);
@@ -117,9 +118,8 @@ int do_missing_runs(const RunOptions& options, Coordinator& coordinator, Setup s
   FileKeeper keeper(writer, snapshots, setup.target,
                     {missing, queue.remaining_cost() - resumed_cost});
   // The coordinator's threads may outlive this function, if it throws.
-  const Execute execute = [engine =
-                               std::make_shared<Engine>(placed.experiment, inputs, setup.target),
-                           layout = setup.layout](const Task& task, Supervisor& supervisor) {
+  const Execute execute = [engine = std::move(engine), layout = setup.layout](
+                              const Task& task, Supervisor& supervisor) {
     engine->execute(task, layout, supervisor);
   };
   try {
@@ -149,7 +149,8 @@ int coordinate(const RunOptions& options, Coordinator& coordinator) {
   Setup setup;
   const std::optional<Target> kernel_of_file = existing ? first_kernel(*existing) : std::nullopt;
   setup.target = choose_kernel(options.kernel, coordinator.ranks(), kernel_of_file);
-  const Survey survey = Engine(spec.experiment, spec.inputs, setup.target).survey(spec);
+  auto engine = std::make_shared<Engine>(spec.experiment, spec.inputs, setup.target);
+  const Survey survey = engine->survey(spec);
   PlacedRuns placed = prepare_file(path, existing.get(), spec, survey);
   existing.reset();
 
@@ -166,12 +167,16 @@ int coordinate(const RunOptions& options, Coordinator& coordinator) {
   if (const auto warning = crowding_warning(coordinator.ranks(), setup.threads))
     warn_user(*warning);
   setup.experiment_json = to_json(placed.experiment);
+  // The engine that surveyed has made a data set already, but it numbers runs by the spec's grid.
+  if (setup.experiment_json != to_json(spec.experiment)) {
+    engine = std::make_shared<Engine>(placed.experiment, spec.inputs, setup.target);
+  }
   setup.data_hash = placed.experiment.data_hash;
   setup.plugin_hash = placed.experiment.plugin_hash;
   setup.plugin_path = spec.inputs.plugin_path;
   setup.data_bytes = std::move(spec.data_bytes);
-  return do_missing_runs(options, coordinator, std::move(setup), spec.inputs, std::move(placed),
-                         path);
+  return do_missing_runs(options, coordinator, std::move(setup), std::move(engine),
+                         std::move(placed), path);
 }
 
 }  // namespace

@@ -94,9 +94,7 @@ Counts Sweep::counts(const Place& cell) const {
 At Sweep::at(const Place& place, const std::vector<std::string>& without) const {
   At at;
   for (const Axis& axis : grid().extra) {
-    Value value = settings(place.variant).value(axis.name);
-    if (value == Value(infinity)) value = std::string(axis.name == "batch" ? "full" : "none");
-    at.emplace_back(axis.name, std::move(value));
+    at.emplace_back(axis.name, reported(axis.name, settings(place.variant).value(axis.name)));
   }
   at.emplace_back("epsilon", grid().epsilon[place.epsilon]);
   at.emplace_back("K", static_cast<double>(grid().K[place.K]));

@@ -16,6 +16,12 @@ struct Axis {
   bool operator==(const Axis&) const = default;
 };
 
+/// An axis's value for a report or JSON, which has no infinity. A result file does not hold a
+/// plug-in's own word for it, so that is "none" too.
+inline Value reported(const std::string& axis, const Value& value) {
+  return value == Value(infinity) ? Value(std::string(axis == "batch" ? "full" : "none")) : value;
+}
+
 /// A run's position on each axis. A variant is one combination of the extra axes' values.
 struct Place {
   std::size_t variant, epsilon, K, T, seed;
