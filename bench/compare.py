@@ -99,12 +99,13 @@ def compare(program: Program, name: str, peers: list[str], repeats: int, peak: f
 def scale(program: Program, name: str, repeats: int) -> list[str]:
     case = SCALING_CASES[name]
     ways = [(1, 1), (2, 1), (1, 2)] if case.runs > 1 else [(1, 1), (2, 1)]
-    rounds = [
-        [program.run(case, threads, ranks) for threads, ranks in ways] for _ in range(repeats)
-    ]
+    rounds, copies = [], []
+    for _ in range(repeats):
+        rounds.append([program.run(case, threads, ranks) for threads, ranks in ways])
+        copies.append(program.side_by_side(case))
     one, *two = (median(outcome.seconds for outcome in way) for way in zip(*rounds, strict=True))
     cells = [f"{seconds:.2f} s ({one / seconds:.2f}x)" for seconds in two]
-    print_row(name, f"{one:.2f} s", *[*cells, ""][:2])
+    print_row(name, f"{one:.2f} s", *[*cells, ""][:2], f"{one / median(copies):.2f}x")
     same = all(np.array_equal(outcome.sps, rounds[0][0].sps) for outcome in rounds[0])
     return [] if same else [f"{name}: the results depend on the threads or ranks"]
 
@@ -138,7 +139,7 @@ def main() -> int:
     if on_two_cores and len(CORES) < 2:
         print(f"\nLeft out for want of a second core: {', '.join(on_two_cores)}")
     elif on_two_cores:
-        print_header("case", "one core", "two threads", "two ranks")
+        print_header("case", "one core", "two threads", "two ranks", "two copies")
         for name in on_two_cores:
             faults += scale(program, name, options.repeats)
     print("\n" + ("\n".join(faults) or "The results agree."))

@@ -10,7 +10,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +54,12 @@ class Program:
             seconds = time.perf_counter() - began
             runs = csv.DictReader(output_of([program, "export", result]).splitlines())
             return Outcome(seconds, np.array([float(run["sps"] or "nan") for run in runs]), output)
+
+    def side_by_side(self, case: Case) -> float:
+        """The seconds that two cores take for each copy of the case, when each runs its own."""
+        with ThreadPoolExecutor() as pool:
+            outcomes = pool.map(lambda core: replace(self, cores=[core]).run(case), self.cores[:2])
+            return 1 / sum(1 / outcome.seconds for outcome in outcomes)
 
     def megabytes(self, case: Case) -> float:
         output = self.run(case, under=[sys.executable, "-S", "-c", PEAK_MEMORY]).output
