@@ -80,9 +80,9 @@ class LinearSums final : public RowSums {
         keep_score(i, y, load(&scores_[i]) + (constant - hn::IfThenElseZero(moves(y), along)));
       }
       weigh(block_.y, count / N, sums);
-      add_up(running, block_.y, 0, count, N, sums);
-      for (std::size_t i = 0; sums.pulls != nullptr && i < count; i += N) {
-        add_rows<false>(&block_.x[i], &w_[i], sums.pulls, size_);
+      for (std::size_t i = 0; i < count; i += N) {
+        add_to(running, i, load(&block_.y[i]), sums);
+        if (sums.pulls != nullptr) add_rows<false>(&block_.x[i], &w_[i], sums.pulls, size_);
       }
     }
     conclude(query, running, sums);
@@ -110,8 +110,12 @@ class LinearSums final : public RowSums {
       const std::size_t count = block_.count;
       score_many(load(constant), load(along));
       weigh(labels_, count, sums);
-      for (std::size_t i = 0; i < N; ++i)
-        add_up(running[i], labels_, i * N, count * N, N * N, sums);
+      for (std::size_t i = 0; i < N; ++i) {
+        Running kept = running[i];  // in registers
+        for (std::size_t at = i * N; at < count * N; at += N * N)
+          add_to(kept, at, load(&labels_[at]), sums);
+        running[i] = kept;
+      }
       for (std::size_t i = 0; sums.pulls != nullptr && i < count; i += N) {
         add_rows<true>(&block_.x[i], &w_[i * N], pulls_.data(), shape_.features);
       }
@@ -170,17 +174,11 @@ class LinearSums final : public RowSums {
                          sums.totals == nullptr ? nullptr : losses_);
   }
 
-  /// Adds the vectors from `first` on, `stride` apart.
-  HWY_INLINE void add_up(Running& running, const double* labels, std::size_t first, std::size_t end,
-                         std::size_t stride, Sums sums) const {
-    Running r = running;
-    for (std::size_t at = first; at < end; at += stride) {
-      const Vec y = load(labels + at);
-      if (sums.totals != nullptr) r.tally.add(load(&losses_[at]), load(&scores_[at]), y);
-      r.weight_of_all = r.weight_of_all + load(&w_[at]);
-      r.weight_of_movers = r.weight_of_movers + hn::IfThenElseZero(moves(y), load(&w_[at]));
-    }
-    running = r;
+  HWY_INLINE void add_to(Running& running, std::size_t at, Vec y, Sums sums) const {
+    if (sums.totals != nullptr) running.tally.add(load(&losses_[at]), load(&scores_[at]), y);
+    const Vec weight = load(&w_[at]);
+    running.weight_of_all = running.weight_of_all + weight;
+    running.weight_of_movers = running.weight_of_movers + hn::IfThenElseZero(moves(y), weight);
   }
 
   /// Completes a pull that holds Σ w x.
