@@ -142,6 +142,8 @@ BENCHMARK_CAPTURE(steps, network,
 BENCHMARK_CAPTURE(steps, network_batch1, Case{57, {50, 10}, 1});
 BENCHMARK_CAPTURE(steps, network_batch1_K16, Case{57, {50, 10}, 1, 16});
 BENCHMARK_CAPTURE(steps, network_batch256, Case{57, {50, 10}, 256});
+BENCHMARK_CAPTURE(steps, network_ball,
+                  Case{.features = 57, .hidden = {50, 10}, .domain = {ball, 1}});
 BENCHMARK_CAPTURE(steps, network_wide, Case{57, {256, 64}, 8});
 BENCHMARK_CAPTURE(measures, network, Case{.features = 57, .hidden = {50, 10}, .rows = 4601});
 

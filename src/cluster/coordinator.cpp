@@ -13,11 +13,10 @@ namespace {
 // Small runs are grouped into tasks of about this length. A rank whose tasks are all short gets one
 // more than it has threads, to hide the wait for a message; a long one is not worth the imbalance.
 constexpr double task_seconds = 0.02;
-// Up to the first length a task is short. Up to the second, it is short while it is a small part of
-// what each thread has yet to do.
-constexpr double always_short_seconds = 0.1;
-constexpr double ever_short_seconds = 2;
+// A task is short while it is a small part of what each thread has yet to do, within these limits.
 constexpr double small_part = 0.2;
+constexpr double always_short_seconds = 0.1;
+constexpr double longest_short_seconds = 2;
 
 }  // namespace
 
@@ -126,7 +125,7 @@ void Coordinator::assign(RunQueue& queue, const Keeper& keeper) {
   const double cost_per_second = recent_seconds_ > 0 ? recent_cost_ / recent_seconds_ : 0;
   const double short_cost =
       std::clamp(small_part * queue.cost_per_thread(), always_short_seconds * cost_per_second,
-                 ever_short_seconds * cost_per_second);
+                 longest_short_seconds * cost_per_second);
   const auto all_short = [short_cost](const Rank& rank) {
     return std::ranges::all_of(rank.tasks,
                                [=](const auto& task) { return task.second.cost < short_cost; });

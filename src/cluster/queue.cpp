@@ -9,6 +9,8 @@ namespace {
 // Bounds a report, and with it the coordinator's memory, to 2 MB of records or one bundle.
 constexpr std::size_t most_doubles = 1 << 18;
 
+std::size_t divided_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
+
 }  // namespace
 
 RunQueue::RunQueue(const Grid& grid, std::vector<bool> to_do, std::vector<RunCost> costs,
@@ -54,26 +56,28 @@ void RunQueue::open_next_cell() {
       }
     }
   }
-  bundle_size_ = choose_bundle_size(width, cell.run_cost);
+  // Full bundles are the cheapest. But where they would give a thread more than its share of all
+  // that is left, the cell's runs are spread over as many bundles for each thread.
+  const double share = std::max(std::ceil(cost_per_thread() / cell.run_cost - 1e-6), 1.0);
+  const std::size_t rounds = divided_up(waiting_.size(), width * threads_);
+  widest_bundle_ = static_cast<std::size_t>(std::min(share, static_cast<double>(width)));
+  const bool spreads = widest_bundle_ == width && share < static_cast<double>(rounds * width);
+  even_bundles_ = spreads ? rounds * threads_ : 0;
 }
 
-// Full bundles are the cheapest. But where they would give a thread more than its share of all that
-// is left, the cell's runs are spread evenly over the same number of rounds.
-std::size_t RunQueue::choose_bundle_size(std::size_t width, double run_cost) const {
-  const auto divided_up = [](std::size_t a, std::size_t b) { return (a + b - 1) / b; };
-  const auto share = static_cast<std::size_t>(
-      std::clamp(std::ceil(cost_per_thread() / run_cost - 1e-6), 1.0, 1e15));
-  if (share <= width) return share;
-  const std::size_t rounds = divided_up(waiting_.size(), width * threads_);
-  // An eighth of a bundle is a vector of runs, or less.
-  const std::size_t grain = divided_up(width, 8);
-  return std::min(width, divided_up(share, rounds * grain) * grain);
+std::size_t RunQueue::next_bundle_size() const {
+  if (even_bundles_ == 0) return std::min(widest_bundle_, waiting_.size());
+  // A quarter of a full bundle is one or two vectors of runs, and a vector costs the same half
+  // empty.
+  const std::size_t grain = divided_up(widest_bundle_, 4);
+  return std::min({widest_bundle_, waiting_.size(),
+                   divided_up(waiting_.size(), even_bundles_ * grain) * grain});
 }
 
 double RunQueue::next_cost() const {
   if (!returned_.empty()) return returned_.front().cost;
   if (waiting_.empty()) return 0;
-  return static_cast<double>(std::min(bundle_size_, waiting_.size())) * cells_[cell_ - 1].run_cost;
+  return static_cast<double>(next_bundle_size()) * cells_[cell_ - 1].run_cost;
 }
 
 Assignment RunQueue::take(double wanted_cost) {
@@ -89,7 +93,8 @@ Assignment RunQueue::take(double wanted_cost) {
   while (!waiting_.empty() && (taken.runs.empty() || (taken.cost + next_cost() <= wanted_cost &&
                                                       taken.runs.size() < most_runs_))) {
     const double cost = next_cost();
-    const auto end = waiting_.begin() + std::min(bundle_size_, waiting_.size());
+    const auto end = waiting_.begin() + next_bundle_size();
+    if (even_bundles_ > 0) --even_bundles_;
     taken.runs.insert(taken.runs.end(), waiting_.begin(), end);
     waiting_.erase(waiting_.begin(), end);
     taken.cost += cost;

@@ -43,7 +43,7 @@ class RunQueue {
   };
 
   void open_next_cell();
-  std::size_t choose_bundle_size(std::size_t width, double run_cost) const;
+  std::size_t next_bundle_size() const;
 
   const Grid& grid_;
   std::vector<bool> to_do_;
@@ -54,7 +54,9 @@ class RunQueue {
   /// The next cell to open, and what is left of the open one.
   std::size_t cell_ = 0;
   std::deque<std::uint64_t> waiting_;
-  std::size_t bundle_size_ = 1;
+  std::size_t widest_bundle_ = 1;
+  /// Over how many bundles to spread what is waiting; 0 fills each.
+  std::size_t even_bundles_ = 0;
   std::deque<Assignment> returned_;
   double remaining_cost_ = 0;
 };

@@ -168,10 +168,10 @@ class NarrowBundle {
 
   HWY_INLINE void weigh(const Turn& turn) const {
     if (turn.term_count == overlapped_slopes) {
-      apply_descent_slope<overlapped_slopes, Term::size>(shape_.loss, turn.terms,
-                                                         turn.terms + Term::factor);
+      descent_slopes_of_few<overlapped_slopes, Term::size>(shape_.loss, turn.terms,
+                                                           turn.terms + Term::factor);
     } else if (turn.term_count == 1) {
-      apply_descent_slope<1>(shape_.loss, turn.terms, turn.terms + Term::factor);
+      descent_slopes_of_few<1>(shape_.loss, turn.terms, turn.terms + Term::factor);
     }
   }
 

@@ -41,8 +41,8 @@ struct Stack {
 struct Pass {
   struct Row {
     const double* tiles;
-    /// How far its terms lie behind the first row's.
-    std::size_t terms;
+    /// How far its terms lie after the first row's.
+    std::size_t offset;
   };
 
   std::size_t parameters;
@@ -65,7 +65,7 @@ HWY_NOINLINE void pass_over(const Pass& p, const Stack& stack) {
   const double* added_tile = Updates ? p.added.tiles + stack.tile : nullptr;
   const double* scored_tile = Scores ? p.scored.tiles + stack.tile : nullptr;
   double* const first_terms = stack.terms;
-  const bool adds_first = Single || p.added.terms == 0;
+  const bool adds_first = Single || p.added.offset == 0;
   const Vec decay = all(adds_first ? p.decay : 1);
   Vec weight[Height];
   Vec of_direction[Height];
@@ -74,7 +74,7 @@ HWY_NOINLINE void pass_over(const Pass& p, const Stack& stack) {
   if constexpr (Updates) {
     PERFSWEEP_UNROLL
     for (std::size_t v = 0; v < Height; ++v) {
-      weight[v] = load(first_terms + (Single ? 0 : p.added.terms) + v * Term::size + Term::weight);
+      weight[v] = load(first_terms + (Single ? 0 : p.added.offset) + v * Term::size + Term::weight);
       of_direction[v] = unweighted<RespondsToTheta>(decay);
     }
     for (std::size_t at = 0; Single || (adds_first && at < p.batch_terms); at += p.row_terms) {
@@ -122,7 +122,7 @@ HWY_NOINLINE void pass_over(const Pass& p, const Stack& stack) {
   } while (j != last);
 
   if constexpr (Scores) {
-    double* term = first_terms + (Single ? 0 : p.scored.terms);
+    double* term = first_terms + (Single ? 0 : p.scored.offset);
     const Vec cy = all(p.c) * load(scored_tile);
     const Vec factor = cy * all(p.rate);
     PERFSWEEP_UNROLL

@@ -170,8 +170,8 @@ class LinearSums final : public RowSums {
   }
 
   HWY_INLINE void weigh(const double* labels, std::size_t vectors, Sums sums) {
-    apply_descent_slopes(shape_.loss, w_, labels, vectors,
-                         sums.totals == nullptr ? nullptr : losses_);
+    descent_slopes_of_many(shape_.loss, w_, labels, vectors,
+                           sums.totals == nullptr ? nullptr : losses_);
   }
 
   HWY_INLINE void add_to(Running& running, std::size_t at, Vec y, Sums sums) const {

@@ -146,8 +146,8 @@ inline constexpr std::size_t overlapped_slopes = overlapped - 1;
 
 /// Each of `Count` vectors of margins, `Stride` apart, gives way to its `descent_slope`.
 template <std::size_t Count, std::size_t Stride = N, bool WithLosses = false>
-HWY_NOINLINE void apply_descent_slope(Loss loss, double* margins, const double* factors,
-                                      double* losses = nullptr) {
+HWY_NOINLINE void descent_slopes_of_few(Loss loss, double* margins, const double* factors,
+                                        double* losses = nullptr) {
   Vec u[Count];
   Ratio p[Count];
   PERFSWEEP_UNROLL
@@ -170,17 +170,17 @@ HWY_NOINLINE void apply_descent_slope(Loss loss, double* margins, const double* 
 
 /// The same for `count` neighbouring vectors. `losses` may be null.
 template <std::size_t Count = overlapped_slopes>
-HWY_INLINE void apply_descent_slopes(Loss loss, double* margins, const double* factors,
-                                     std::size_t count, double* losses) {
+HWY_INLINE void descent_slopes_of_many(Loss loss, double* margins, const double* factors,
+                                       std::size_t count, double* losses) {
   for (; count >= Count; count -= Count, margins += Count * N, factors += Count * N) {
     if (losses == nullptr) {
-      apply_descent_slope<Count>(loss, margins, factors);
+      descent_slopes_of_few<Count>(loss, margins, factors);
     } else {
-      apply_descent_slope<Count, N, true>(loss, margins, factors, losses);
+      descent_slopes_of_few<Count, N, true>(loss, margins, factors, losses);
       losses += Count * N;
     }
   }
-  if constexpr (Count > 1) apply_descent_slopes<1>(loss, margins, factors, count, losses);
+  if constexpr (Count > 1) descent_slopes_of_many<1>(loss, margins, factors, count, losses);
 }
 
 /// Adds up the loss and the right predictions, in each lane by itself.

@@ -21,7 +21,6 @@ class NetworkSums final : public RowSums {
  public:
   NetworkSums(const NetworkShape& shape, const Rows& rows, std::size_t count)
       : shape_(shape),
-
         rows_(rows),
         block_(shape, rows, std::min(count, block_rows)),
         sorted_(count) {}
@@ -55,7 +54,6 @@ class NetworkSums final : public RowSums {
 
  private:
   const NetworkShape& shape_;
-
   const Rows& rows_;
   NetworkBlock block_;
   std::vector<std::uint32_t> sorted_;

@@ -131,7 +131,8 @@ class NetworkBlock {
                              keep ? layer.outputs : width,
                              keep ? sums : nullptr,
                              keep.value_or(0)};
-      if (keep && count_ <= deepest_stream) {
+      // Not for a sum over blocks: the two orders can differ in the sign of a zero.
+      if (result == theta && count_ <= deepest_stream) {
         multiply<Order::streamed_rows>(gradient, lookahead_);
       } else {
         multiply<Order::by_rows>(gradient, lookahead_);

@@ -11,8 +11,9 @@
 namespace perfsweep {
 namespace {
 
-/// These bound the memory for the pieces' sums, and the first also the threads of one run.
+/// Bounds the memory for the chunks' sums, and with it the threads that one run can use.
 constexpr std::size_t most_chunks = 64;
+/// Bounds the tail that is cut into blocks, each of which keeps a sum too.
 constexpr std::size_t most_blocks = 32;
 /// In rows × parameters: the work that repays the barriers of one sum, and starting the threads.
 constexpr double work_for_barriers = 2e5;

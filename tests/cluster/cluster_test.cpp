@@ -69,16 +69,25 @@ TEST(Queue, SplitsOneBundleAmongIdleThreadsAndHandsOutLostRunsFirst) {
   EXPECT_THAT(queue.take(0).runs, ElementsAre(1, 5));
 }
 
-TEST(Queue, GivesEachThreadTheSameShareOfAnOddNumberOfBundles) {
-  const auto bundle_sizes = [](std::size_t seeds) {
-    const Grid grid = grid_of(seeds, {1'000'000});
-    RunQueue queue(grid, std::vector(grid.runs(), true), {lanes_of_eight}, 100, 2);
-    std::vector<std::size_t> sizes;
-    while (!queue.empty()) sizes.push_back(queue.take(0).runs.size());
-    return sizes;
-  };
-  EXPECT_THAT(bundle_sizes(12), ElementsAre(6, 6, 6, 6));
-  EXPECT_THAT(bundle_sizes(16), ElementsAre(8, 8, 8, 8));
+TEST(Queue, KeepsEveryThreadWithinAQuarterOfABundleOfItsShare) {
+  for (const std::size_t width : {8, 32, 64}) {
+    for (const int threads : {2, 3, 7}) {
+      for (std::size_t seeds = 1; seeds < 500; seeds += 4) {
+        const Grid grid = grid_of(seeds, {1'000'000});
+        RunCost cost = lanes_of_eight;
+        cost.width = width;
+        RunQueue queue(grid, std::vector(grid.runs(), true), {cost}, 100, threads);
+        std::vector<std::size_t> loads(threads);
+        while (!queue.empty()) {
+          const std::size_t size = queue.take(0).runs.size();
+          ASSERT_LE(size, width);
+          *std::ranges::min_element(loads) += size;
+        }
+        ASSERT_LE(std::ranges::max(loads), grid.runs() / threads + width / 4)
+            << grid.runs() << " runs in bundles of " << width << " on " << threads << " threads";
+      }
+    }
+  }
 }
 
 TEST(Threads, AreARanksShareOfItsCoresUnlessAskedFor) {
