@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "cluster/signals.hpp"
@@ -81,7 +82,8 @@ void Coordinator::run(Setup setup, RunQueue& queue, const Execute& execute, Keep
       ranks_[report->sender].last_heard = time;
       hear(report->sender, decode<Report>(report->bytes), keeper);
     }
-    if (letters == 0 && any_busy()) pool_->wait(world_.nap(now() - last_task_ended_));
+    if (letters == 0 && any_busy())
+      pool_->wait(world_.nap(now() - last_task_ended_, spare_seconds()));
     hear(0, pool_->collect(), keeper);
     keeper.tick(cost_done_);
   }
@@ -166,6 +168,16 @@ void Coordinator::send_orders(bool to_all) {
       pool_->obey(std::move(orders));
     }
   }
+}
+
+double Coordinator::spare_seconds() const {
+  double least_cost = infinity;
+  for (const Rank& rank : std::span(ranks_).subspan(1)) {
+    if (rank.lost) continue;
+    if (std::ssize(rank.tasks) <= rank.threads) return 0;
+    least_cost = std::min(least_cost, rank.tasks.rbegin()->second.cost / rank.threads);
+  }
+  return recent_seconds_ > 0 ? least_cost * recent_seconds_ / recent_cost_ : 0;
 }
 
 bool Coordinator::any_busy() const {

@@ -57,6 +57,8 @@ class Coordinator {
   void give_up_on_silent(double time, RunQueue& queue, Keeper& keeper);
   void assign(RunQueue& queue, const Keeper& keeper);
   void send_orders(bool to_all);
+  /// How long the task that was sent ahead keeps a worker busy, at the least.
+  double spare_seconds() const;
   bool any_busy() const;
 
   World& world_;

@@ -57,7 +57,8 @@ void Pool::serve() {
     --busy_;
     if (!fatal.empty()) report_.fatal = fatal;
     report_.cost_done += std::exchange(cost_in_hand, 0);
-    report_.ended.push_back({task.id, now() - began});
+    last_task_seconds_ = now() - began;
+    report_.ended.push_back({task.id, last_task_seconds_});
     has_news_.notify_one();
   }
 }
@@ -77,6 +78,11 @@ bool Pool::wait(double seconds) {
   std::unique_lock lock(mutex_);
   return has_news_.wait_for(lock, std::chrono::duration<double>(seconds),
                             [this] { return !report_.ended.empty(); });
+}
+
+double Pool::spare_seconds() {
+  const std::lock_guard lock(mutex_);
+  return std::ssize(waiting_) + busy_ > size_ ? last_task_seconds_ / size_ : 0;
 }
 
 Report Pool::collect() {

@@ -27,6 +27,8 @@ class Pool : private Supervisor {
   bool wait(double seconds);
   /// All that has happened since the last call.
   Report collect();
+  /// About how long a task that waits for a thread will keep the pool busy; 0 without one.
+  double spare_seconds();
 
  private:
   void serve();
@@ -49,6 +51,7 @@ class Pool : private Supervisor {
   std::condition_variable has_news_;
   std::deque<Task> waiting_;
   Report report_;
+  double last_task_seconds_ = 0;
   bool closing_ = false;
   std::thread team_;
 };

@@ -51,7 +51,8 @@ void work(World& world, const Hello& hello, const std::function<Execute(Setup)>&
     // One report at a time: the coordinator's pace then bounds the memory on both sides.
     if (!pool || world.sending() > 0) {
       sleep_for(world.nap());
-    } else if (pool->wait(world.nap(time - last_task_change)) || heartbeat.due()) {
+    } else if (pool->wait(world.nap(time - last_task_change, pool->spare_seconds())) ||
+               heartbeat.due()) {
       Report report = pool->collect();
       if (!report.ended.empty()) last_task_change = awake.tick();
       report.wants_stop = stop_signalled();

@@ -83,12 +83,12 @@ std::optional<Letter> World::receive() {
 
 std::size_t World::sending() const { return mpi_ ? mpi_->outgoing.size() : 0; }
 
-double World::nap(double quiet_seconds) const {
+double World::nap(double quiet_seconds, double spare_seconds) const {
   constexpr double longest = 0.02;
   if (size_ == 1) return longest;
   // A long message moves only while both sides call MPI.
   if (!mpi_->incoming.empty() || !mpi_->outgoing.empty()) return 2e-4;
-  return std::clamp(quiet_seconds / 50, 1e-3, longest);
+  return std::clamp(std::max(quiet_seconds / 50, spare_seconds / 10), 1e-3, longest);
 }
 
 void World::abort(int status) const {

@@ -34,7 +34,8 @@ class World {
   std::size_t sending() const;
   /// How long to sleep before `receive` is worth calling again, when no task has ended for so many
   /// seconds. Each look interrupts a computing thread, so they grow rarer during long tasks.
-  double nap(double quiet_seconds = 0) const;
+  /// `spare_seconds` is how long the work lasts that is in hand beyond the running tasks.
+  double nap(double quiet_seconds = 0, double spare_seconds = 0) const;
 
   /// Ends all ranks at once with this exit status.
   [[noreturn]] void abort(int status) const;
