@@ -11,6 +11,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
@@ -100,8 +101,10 @@ def scale(program: Program, name: str, repeats: int) -> list[str]:
     case = SCALING_CASES[name]
     ways = [(1, 1), (2, 1), (1, 2)] if case.runs > 1 else [(1, 1), (2, 1)]
     rounds, copies = [], []
-    for _ in range(repeats):
-        rounds.append([program.run(case, threads, ranks) for threads, ranks in ways])
+    for turn in range(repeats):
+        # The two cores may differ in speed, so they take turns at being the one.
+        turned = replace(program, cores=program.cores[:2][:: -1 if turn % 2 else 1])
+        rounds.append([turned.run(case, threads, ranks) for threads, ranks in ways])
         copies.append(program.side_by_side(case))
     one, *two = (median(outcome.seconds for outcome in way) for way in zip(*rounds, strict=True))
     cells = [f"{seconds:.2f} s ({one / seconds:.2f}x)" for seconds in two]
