@@ -14,7 +14,7 @@ import pytest
 
 import perfsweep
 from perfsweep import words
-from program import PROGRAM, SOURCE, require, run, sweep
+from program import BUILD, PROGRAM, SOURCE, require, run, sweep
 
 AWKWARD_NAME = "-<img src=x> & $(ring) é.h5"
 TINY = '[problem]\nkind = "gaussian"\n[grid]\nseeds = 1\nT = 10\n'
@@ -177,7 +177,7 @@ def test_without_a_fit_python_it_says_what_to_install(tiny, tmp_path):
 
 
 def test_a_moved_install_needs_no_pip(tiny, tmp_path):
-    call("cmake", "--install", os.environ["PERFSWEEP_BUILD_DIR"], "--prefix", tmp_path / "first")
+    call("cmake", "--install", BUILD, "--prefix", tmp_path / "first")
     moved = (tmp_path / "first").rename(tmp_path / "moved here")
     (tmp_path / "link").symlink_to(moved / "bin" / PROGRAM.name)
     environment = PLAIN | {"PATH": str(Path(sys.executable).parent)}

@@ -10,6 +10,7 @@ import pytest
 
 SOURCE = Path(__file__).parents[2]
 PROGRAM = Path(os.environ["PERFSWEEP"])
+BUILD = Path(os.environ["PERFSWEEP_BUILD_DIR"])
 
 
 def run(*arguments, expect=0, program=PROGRAM, **options):

@@ -1,0 +1,29 @@
+"""Compares the runs in a result file with those that a release computed."""
+
+import platform
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+PROCESSOR_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
+
+# The last bit of a result depends on the C library's log, exp and cos, which differ between its
+# versions and with the processor's multiply-add. The pinned files come from Debian 12 with one.
+HAS_THE_RELEASES_LIBM = platform.libc_ver() == ("glibc", "2.36") and "fma" in PROCESSOR_FLAGS
+
+
+def arrays(file):
+    """The axes and the runs' variables of a result file, by name."""
+    with h5py.File(file, "r") as contents:
+        return {name: item[()] for name, item in contents.items() if isinstance(item, h5py.Dataset)}
+
+
+def assert_same_runs(file, released):
+    """Every number of the released file is in `file`, which may have further variables."""
+    found = arrays(file)
+    for name, expected in arrays(released).items():
+        if HAS_THE_RELEASES_LIBM or expected.dtype != float:
+            np.testing.assert_array_equal(found[name], expected, err_msg=name)
+        else:
+            np.testing.assert_allclose(found[name], expected, rtol=1e-6, atol=1e-8, err_msg=name)

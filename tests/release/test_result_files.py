@@ -1,0 +1,43 @@
+"""A released result file opens whole and goes on, and each kernel still gives its bits."""
+
+import numpy as np
+import pytest
+from released_runs import PROCESSOR_FLAGS, arrays, assert_same_runs
+
+import perfsweep
+from program import run, status
+
+KERNEL_NEEDS = {"reference": set(), "portable": set(), "sse4": {"sse4_2"}, "avx2": {"avx2"}}
+CLASSIFIERS = ["linear", "linear-alone", "network", "table"]
+SWEEPS = [(spec, kernel) for spec in CLASSIFIERS for kernel in KERNEL_NEEDS] + [
+    (spec, "reference") for spec in ["gaussian", "ring", "experts"]
+]
+
+
+@pytest.mark.parametrize(("spec", "kernel"), SWEEPS)
+def test_each_kernel_gives_the_released_bits(release, spec, kernel):
+    if not KERNEL_NEEDS[kernel] <= PROCESSOR_FLAGS:
+        pytest.skip(f"this processor cannot run the {kernel} kernel")
+    run("run", f"{spec}.toml", "-o", "new.h5", "--kernel", kernel, cwd=release)
+    assert_same_runs(release / "new.h5", release / f"results/{spec}.{kernel}.h5")
+
+
+@pytest.mark.parametrize("spec", ["linear", "network", "table", "gaussian", "ring", "experts"])
+def test_a_released_file_opens_whole_and_has_its_specs_runs(release, spec):
+    file = release / f"results/{spec}.reference.h5"
+    before = arrays(file)
+    assert "nothing to do" in run("run", f"{spec}.toml", "-o", file, cwd=release).stderr
+    assert status(file)["done"] == before["status"].size
+    data = perfsweep.load(file)
+    for name, values in before.items():
+        if values.dtype == float:
+            np.testing.assert_array_equal(data[name].values, values, err_msg=name)
+
+
+def test_a_stopped_sweep_goes_on_from_its_snapshots(release):
+    file = release / "results/stopped.h5"
+    steps_in_snapshots = status(file)["steps_done"]
+    assert status(file)["done"] == 0
+    assert steps_in_snapshots > 0
+    assert "warning" not in run("run", "stopped.toml", "-o", file, cwd=release).stderr
+    assert_same_runs(file, release / "results/stopped-at-the-end.h5")
