@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(perfsweep VERSION 0.1.0 LANGUAGES C CXX
+project(perfsweep VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Sweeps, rates and bounds for SGD under performative prediction")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -45,13 +45,7 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 include(src/package/small_libraries.cmake)
 
-# perfsweep_library(NAME SOURCES ... LINK ...) makes the target perfsweep_NAME.
-function(perfsweep_library name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;LINK" ${ARGN})
-  add_library(perfsweep_${name} STATIC ${ARG_SOURCES})
-  target_include_directories(perfsweep_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
-  target_link_libraries(perfsweep_${name} PUBLIC perfsweep::perfsweep fmt::fmt ${ARG_LINK})
-endfunction()
+include(src/package/library.cmake)
 
 add_subdirectory(src)
 if(PERFSWEEP_BENCHMARKS)

@@ -8,7 +8,7 @@
 #include "cluster/launcher.hpp"
 #include "cluster/worker.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cluster {
 namespace {
 
 class Counter : public Keeper {
@@ -54,6 +54,6 @@ void measure_coordinator() {
 }
 
 }  // namespace
-}  // namespace perfsweep
+}  // namespace perfsweep::cluster
 
-int main() { perfsweep::measure_coordinator(); }
+int main() { perfsweep::cluster::measure_coordinator(); }

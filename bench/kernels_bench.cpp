@@ -9,7 +9,7 @@
 #include "kernels/simd.hpp"
 #include "perfsweep/random.hpp"
 
-namespace perfsweep {
+namespace perfsweep::kernels {
 namespace {
 
 struct Case {
@@ -148,4 +148,4 @@ BENCHMARK_CAPTURE(steps, network_wide, Case{57, {256, 64}, 8});
 BENCHMARK_CAPTURE(measures, network, Case{.features = 57, .hidden = {50, 10}, .rows = 4601});
 
 }  // namespace
-}  // namespace perfsweep
+}  // namespace perfsweep::kernels

@@ -7,7 +7,7 @@
 #include "kernels/math-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace perfsweep::HWY_NAMESPACE {
+namespace perfsweep::kernels::HWY_NAMESPACE {
 
 /// Independent chains of multiply-adds on registers. Returns the number of operations.
 double multiply_adds(double* values, std::size_t rounds) {
@@ -27,7 +27,7 @@ double multiply_adds(double* values, std::size_t rounds) {
 
 void tanh_of_each(std::span<double> values) { apply_tanh(values.data(), values.size() / N, N); }
 
-}  // namespace perfsweep::HWY_NAMESPACE
+}  // namespace perfsweep::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
@@ -35,7 +35,7 @@ HWY_AFTER_NAMESPACE();
 
 #include "kernels/simd.hpp"
 
-namespace perfsweep {
+namespace perfsweep::kernels {
 namespace {
 
 void multiply_add_peak(benchmark::State& state) {
@@ -57,5 +57,5 @@ void vector_tanh(benchmark::State& state) {
 BENCHMARK(vector_tanh);
 
 }  // namespace
-}  // namespace perfsweep
+}  // namespace perfsweep::kernels
 #endif

@@ -1,4 +1,5 @@
 add_subdirectory(api)
+add_subdirectory(core)
 add_subdirectory(text)
 add_subdirectory(data)
 add_subdirectory(problems)

@@ -3,5 +3,7 @@ add_executable(perfsweep
   merge.cpp plan.cpp prepare_file.cpp problems.cpp progress.cpp run.cpp status.cpp timing.cpp
   report.cpp verify.cpp)
 set_target_properties(perfsweep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-target_link_libraries(perfsweep PRIVATE perfsweep_cluster perfsweep_descent perfsweep_rates
-                                        perfsweep_store CLI11::CLI11)
+set(libraries cluster core data descent kernels problems rates spec store text)
+list(TRANSFORM libraries PREPEND perfsweep_)
+perfsweep_check_dependencies(cli "${libraries}")
+target_link_libraries(perfsweep PRIVATE ${libraries} CLI11::CLI11)

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-namespace perfsweep {
+namespace perfsweep::cli {
 
-void AxisTable::add(const At& at, const std::vector<std::string>& fields) {
+void AxisTable::add(const rates::At& at, const std::vector<std::string>& fields) {
   if (lines_.empty()) {
     std::vector<std::string>& header = lines_.emplace_back();
     for (const auto& [name, value] : at) header.push_back(name);
@@ -32,4 +32,4 @@ void AxisTable::print(const std::string& title) const {
   }
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cli

@@ -5,7 +5,7 @@
 
 #include "rates/sweep.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cli {
 
 /// A text table whose first columns are axes.
 class AxisTable {
@@ -14,7 +14,7 @@ class AxisTable {
   explicit AxisTable(std::vector<std::string> headings) : headings_(std::move(headings)) {}
 
   /// Every row has the same axes.
-  void add(const At& at, const std::vector<std::string>& fields);
+  void add(const rates::At& at, const std::vector<std::string>& fields);
   /// Prints a blank line, the title and the table to standard output, or nothing if it has no rows.
   void print(const std::string& title) const;
 
@@ -23,4 +23,4 @@ class AxisTable {
   std::vector<std::vector<std::string>> lines_;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cli

@@ -8,7 +8,7 @@
 #include "descent/variant.hpp"
 #include "problems/self_check.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cli {
 namespace {
 
 void print_check(const char* what, std::optional<double> value, double tolerance,
@@ -18,12 +18,10 @@ void print_check(const char* what, std::optional<double> value, double tolerance
              *value, unit, tolerance);
 }
 
-}  // namespace
-
 int check_command(const SpecOptions& options) {
-  const Spec spec = load_spec(options.path, options.overrides);
+  const spec::Spec spec = spec::load_spec(options.path, options.overrides);
   const Grid& grid = spec.experiment.grid;
-  Engine engine(spec.experiment, spec.inputs, Target::reference);
+  descent::Engine engine(spec.experiment, spec.inputs, Target::reference);
   for (const std::string& note : engine.survey(spec).notes) tell(note);
 
   std::set<std::pair<std::size_t, std::size_t>> variants_and_epsilons;
@@ -37,14 +35,15 @@ int check_command(const SpecOptions& options) {
     for (const auto& [name, value] : grid.values_of(index))
       fmt::print("{} = {}, ", name, to_text(value));
     fmt::print("epsilon = {}\n", grid.epsilon[epsilon]);
-    const SelfCheck check = self_check(*variant->model, variant->population(), variant->start(0),
-                                       variant->domain, grid.epsilon[epsilon]);
+    const problems::SelfCheck check =
+        problems::self_check(*variant->model, variant->population(), variant->start(0),
+                             variant->domain, grid.epsilon[epsilon]);
     print_check("gradient against finite differences", check.gradient_error,
-                SelfCheck::gradient_tolerance, "relative error");
+                problems::SelfCheck::gradient_tolerance, "relative error");
     print_check("expectation against finite differences", check.expectation_error,
-                SelfCheck::gradient_tolerance, "relative error");
+                problems::SelfCheck::gradient_tolerance, "relative error");
     print_check("sampler against the expectation", check.sampler_deviation,
-                SelfCheck::sampler_tolerance, "standard errors");
+                problems::SelfCheck::sampler_tolerance, "standard errors");
     if (variant->problem != nullptr && !check.expectation_error) {
       fmt::print("  the sampler is not checked: the problem has no exact expectation\n");
     }
@@ -53,4 +52,12 @@ int check_command(const SpecOptions& options) {
   return passed ? exit_status::success : exit_status::failure;
 }
 
-}  // namespace perfsweep
+}  // namespace
+
+Action define_check(CLI::App& command) {
+  const auto options = std::make_shared<SpecOptions>();
+  add_spec(command, *options);
+  return [options] { return check_command(*options); };
+}
+
+}  // namespace perfsweep::cli

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-namespace perfsweep {
+namespace perfsweep::cli {
 
 /// A command returns one of these, or throws: BadInput ends as `refused`, anything else as
 /// `failure`.
@@ -15,72 +18,42 @@ inline constexpr int refused = 2;
 inline constexpr int run_again = 75;
 }  // namespace exit_status
 
+/// Does a command once its arguments are parsed, and gives the exit status.
+using Action = std::function<int()>;
+
+/// Each of these declares a command's arguments, in that command's own file.
+Action define_plan(CLI::App& command);
+Action define_run(CLI::App& command);
+Action define_check(CLI::App& command);
+Action define_problems(CLI::App& command);
+Action define_status(CLI::App& command);
+Action define_merge(CLI::App& command);
+Action define_export(CLI::App& command);
+Action define_fit(CLI::App& command);
+Action define_verify(CLI::App& command);
+Action define_report(CLI::App& command);
+
 struct SpecOptions {
   std::string path;
   /// Each is table.key=VALUE.
   std::vector<std::string> overrides;
 };
 
-struct PlanOptions {
-  SpecOptions spec;
-  bool json = false;
-};
+inline void add_spec(CLI::App& command, SpecOptions& spec) {
+  command.add_option("SPEC", spec.path, "The spec file (TOML)")->required();
+  // One string at a time: CLI11 would split a list in brackets that went into a vector.
+  command.add_option("--set", "Change a key of the spec; may be repeated")
+      ->type_name("table.key=VALUE")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->each([&spec](const std::string& change) { spec.overrides.push_back(change); });
+}
 
-struct RunOptions {
-  SpecOptions spec;
-  std::string output;
-  std::string time_limit;
-  std::string snapshot_every = "60s";
-  std::string worker_timeout = "60s";
-  std::string kernel = "auto";
-  /// 0 leaves the choice to OMP_NUM_THREADS or the rank's share of the cores.
-  int threads = 0;
-};
+inline void add_result_file(CLI::App& command, std::string& file) {
+  command.add_option("FILE", file, "A result file")->required();
+}
 
-struct StatusOptions {
-  std::string file;
-  bool json = false;
-};
+inline void add_json(CLI::App& command, bool& json) {
+  command.add_flag("--json", json, "Print JSON");
+}
 
-struct FitOptions {
-  std::string file;
-  std::string metric = "sps_mean";
-  bool json = false;
-};
-
-struct VerifyOptions {
-  std::string file;
-  std::vector<std::string> claims;
-  std::optional<std::string> bound;
-  /// What `bound` limits.
-  std::string metric = "sps_mean";
-  bool json = false;
-};
-
-struct MergeOptions {
-  std::vector<std::string> files;
-  std::string output;
-};
-
-struct ReportOptions {
-  std::string file;
-  std::string output = "report.html";
-  std::string figures;
-  std::vector<std::string> claims;
-  std::optional<std::string> bound;
-  /// The SPS level for "samples needed"; without it the report chooses one.
-  std::optional<double> level;
-};
-
-int plan_command(const PlanOptions& options);
-int run_command(const RunOptions& options);
-int check_command(const SpecOptions& options);
-int status_command(const StatusOptions& options);
-int fit_command(const FitOptions& options);
-int verify_command(const VerifyOptions& options);
-int merge_command(const MergeOptions& options);
-int export_command(const std::string& path);
-int report_command(const ReportOptions& options);
-int problems_command(const std::string& plugin);
-
-}  // namespace perfsweep
+}  // namespace perfsweep::cli

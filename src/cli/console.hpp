@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <string>
 
-namespace perfsweep {
+namespace perfsweep::cli {
 
 /// A line on standard error, in place of the progress bar if one is showing. A log that cannot be
 /// written is no reason to stop a sweep.
@@ -18,4 +18,4 @@ inline void warn_user(const std::string& message) { tell("perfsweep: warning: " 
 /// Prints the exception that is being handled, and gives its exit status.
 int report_current_error();
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cli

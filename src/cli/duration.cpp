@@ -10,14 +10,14 @@
 #include "perfsweep/error.hpp"
 #include "text/names.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cli {
 namespace {
 
 double seconds_in_unit(const std::string& unit) {
   static const std::map<std::string, double> units = {
       {"ms", 1e-3}, {"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
   for (const auto& [name, seconds] : units) {
-    if (same_name(name, unit)) return seconds;
+    if (text::same_name(name, unit)) return seconds;
   }
   return std::nan("");
 }
@@ -72,4 +72,4 @@ std::string show_duration(double seconds) {
   return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cli

@@ -3,10 +3,10 @@
 #include <cmath>
 
 #include "cli/commands.hpp"
-#include "kernels/target.hpp"
+#include "core/target.hpp"
 #include "store/reader.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cli {
 namespace {
 
 // A spreadsheet takes a cell that starts with = + - or @ for a formula; an apostrophe keeps it
@@ -27,10 +27,8 @@ std::string variant_cells(const Grid& grid, std::size_t variant) {
   return cells;
 }
 
-}  // namespace
-
 int export_command(const std::string& path) {
-  const ResultReader file(path);
+  const store::ResultReader file(path);
   const Grid& grid = file.experiment().grid;
   for (const Axis& axis : grid.extra) fmt::print("{},", text_cell(axis.name));
   fmt::print("epsilon,K,T,seed,status");
@@ -69,4 +67,12 @@ int export_command(const std::string& path) {
   return exit_status::success;
 }
 
-}  // namespace perfsweep
+}  // namespace
+
+Action define_export(CLI::App& command) {
+  const auto file = std::make_shared<std::string>();
+  add_result_file(command, *file);
+  return [file] { return export_command(*file); };
+}
+
+}  // namespace perfsweep::cli

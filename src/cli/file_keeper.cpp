@@ -2,9 +2,9 @@
 
 #include "cli/console.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cli {
 
-FileKeeper::FileKeeper(ResultWriter& writer, SnapshotFile& snapshots, Target target,
+FileKeeper::FileKeeper(store::ResultWriter& writer, store::SnapshotFile& snapshots, Target target,
                        Progress progress)
     : writer_(writer),
       snapshots_(snapshots),
@@ -49,4 +49,4 @@ void FileKeeper::flush() {
   has_new_snapshots_ = false;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cli

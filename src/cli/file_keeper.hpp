@@ -7,12 +7,13 @@
 #include "store/snapshots.hpp"
 #include "store/writer.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cli {
 
 /// Puts what the ranks hand in into the result file and the snapshot file, and shows progress.
-class FileKeeper : public Keeper {
+class FileKeeper : public cluster::Keeper {
  public:
-  FileKeeper(ResultWriter& writer, SnapshotFile& snapshots, Target target, Progress progress);
+  FileKeeper(store::ResultWriter& writer, store::SnapshotFile& snapshots, Target target,
+             Progress progress);
 
   void save(const Results& results) override;
   void save(Snapshot snapshot) override;
@@ -31,16 +32,16 @@ class FileKeeper : public Keeper {
   const std::string& first_failure() const { return first_failure_; }
 
  private:
-  ResultWriter& writer_;
-  SnapshotFile& snapshots_;
+  store::ResultWriter& writer_;
+  store::SnapshotFile& snapshots_;
   std::int8_t kernel_;
   Progress progress_;
   std::vector<bool> ended_;
   std::array<std::size_t, 5> counts_{};
   std::string first_failure_;
-  Every commit_time_{0.4};
-  Every snapshot_time_{0.4};
+  cluster::Every commit_time_{0.4};
+  cluster::Every snapshot_time_{0.4};
   bool has_new_snapshots_ = false;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cli

@@ -3,10 +3,10 @@
 #include "rates/sweep.hpp"
 #include "store/reader.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cli {
 
 /// A result file as the fits and claims see it. A variable is read when it is first needed.
-class FileSweep final : public Sweep {
+class FileSweep final : public rates::Sweep {
  public:
   explicit FileSweep(const std::filesystem::path& path) : reader_(path) {}
 
@@ -26,7 +26,7 @@ class FileSweep final : public Sweep {
     return reader_.final_values(variable);
   }
 
-  ResultReader reader_;
+  store::ResultReader reader_;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cli

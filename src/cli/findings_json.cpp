@@ -3,7 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-namespace perfsweep {
+namespace perfsweep::cli {
 namespace {
 
 // It writes a number that is not finite as null.
@@ -18,7 +18,7 @@ Document text_or_null(const std::string& text) {
   return text.empty() ? Document() : Document(text);
 }
 
-Document json_of(const Estimate& estimate) {
+Document json_of(const rates::Estimate& estimate) {
   if (!std::isfinite(estimate.value)) return nullptr;
   Document json;
   json["value"] = estimate.value;
@@ -27,7 +27,7 @@ Document json_of(const Estimate& estimate) {
   return json;
 }
 
-Document json_of(const Counts& counts) {
+Document json_of(const rates::Counts& counts) {
   Document json;
   json["done"] = counts.done;
   json["pending"] = counts.pending;
@@ -36,7 +36,7 @@ Document json_of(const Counts& counts) {
   return json;
 }
 
-Document json_of(const At& at) {
+Document json_of(const rates::At& at) {
   Document json = Document::object();
   for (const auto& [name, value] : at) {
     if (const double* number = std::get_if<double>(&value)) {
@@ -57,7 +57,7 @@ Document list_of(const std::vector<Item>& items, Convert convert) {
   return list;
 }
 
-Document rate_point_json(const RatePoint& point) {
+Document rate_point_json(const rates::RatePoint& point) {
   Document json;
   json["T"] = whole_if_possible(point.T);
   json["mean"] = json_of(point.mean.estimate());
@@ -66,7 +66,7 @@ Document rate_point_json(const RatePoint& point) {
   return json;
 }
 
-Document rate_json(const Sweep& sweep, const Rate& rate) {
+Document rate_json(const rates::Sweep& sweep, const rates::Rate& rate) {
   Document json;
   json["at"] = json_of(sweep.at(rate.curve, {"T"}));
   json["regime"] = to_text(rate.regime());
@@ -88,7 +88,7 @@ Document rate_json(const Sweep& sweep, const Rate& rate) {
   return json;
 }
 
-Document power_json(const Scaling& scaling) {
+Document power_json(const rates::Scaling& scaling) {
   Document json;
   json["at"] = json_of(scaling.at);
   json["exponent"] = json_of(scaling.exponent.estimate());
@@ -97,13 +97,13 @@ Document power_json(const Scaling& scaling) {
   return json;
 }
 
-Document floor_json(const Scaling& scaling) {
+Document floor_json(const rates::Scaling& scaling) {
   Document json = power_json(scaling);
   json["epsilon"] = scaling.x;
   return json;
 }
 
-Document scaling_json(const Scaling& scaling) {
+Document scaling_json(const rates::Scaling& scaling) {
   Document json = power_json(scaling);
   json["axis"] = scaling.axis;
   json["adequate"] = scaling.adequate;
@@ -114,7 +114,7 @@ Document scaling_json(const Scaling& scaling) {
   return json;
 }
 
-Document terms_json(const Terms& terms) {
+Document terms_json(const rates::Terms& terms) {
   Document json;
   json["at"] = json_of(terms.at);
   json["inv_sqrt_T"] = json_of(terms.inv_sqrt_T);
@@ -126,7 +126,7 @@ Document terms_json(const Terms& terms) {
   return json;
 }
 
-Document split_json(const RiskSplit& point) {
+Document split_json(const rates::RiskSplit& point) {
   Document json;
   json["t"] = whole_if_possible(point.t);
   json["steps"] = whole_if_possible(point.steps);
@@ -141,7 +141,7 @@ Document split_json(const RiskSplit& point) {
   return json;
 }
 
-Document stability_json(const Sweep& sweep, const Stability& found) {
+Document stability_json(const rates::Sweep& sweep, const rates::Stability& found) {
   Document json;
   json["at"] = json_of(sweep.at(found.cell));
   json["rows"] = whole_if_possible(found.rows);
@@ -155,7 +155,7 @@ Document stability_json(const Sweep& sweep, const Stability& found) {
   return json;
 }
 
-Document check_json(const At& at, const Check& check) {
+Document check_json(const rates::At& at, const rates::Check& check) {
   Document json;
   json["at"] = json_of(at);
   json["metric"] = check.metric;
@@ -164,15 +164,15 @@ Document check_json(const At& at, const Check& check) {
   json["bound"] = check.bound;
   json["ratio"] = check.ratio();
   json["terms"] = Document::object();
-  for (const Term& term : check.terms) json["terms"][term.name] = term.value;
+  for (const rates::Term& term : check.terms) json["terms"][term.name] = term.value;
   json["dominant_term"] = text_or_null(check.dominant_term());
   json["counts"] = json_of(check.counts);
   json["reason"] = text_or_null(check.reason);
   return json;
 }
 
-Document claim_json(const Sweep& sweep, const Claim& claim) {
-  const Check* worst = claim.worst();
+Document claim_json(const rates::Sweep& sweep, const rates::Claim& claim) {
+  const rates::Check* worst = claim.worst();
   Document json;
   json["name"] = claim.name;
   json["verdict"] = to_text(claim.verdict);
@@ -183,16 +183,17 @@ Document claim_json(const Sweep& sweep, const Claim& claim) {
   json["statement"] = claim.statement;
   json["reason"] = claim.reason;
   json["sentence"] = claim.sentence();
-  for (const Verdict verdict : {Verdict::holds, Verdict::violated, Verdict::inconclusive,
-                                Verdict::not_applicable, Verdict::pending}) {
+  for (const rates::Verdict verdict :
+       {rates::Verdict::holds, rates::Verdict::violated, rates::Verdict::inconclusive,
+        rates::Verdict::not_applicable, rates::Verdict::pending}) {
     json["cell_counts"][to_text(verdict)] = claim.count(verdict);
   }
-  json["excluded"] = list_of(claim.reasons(Verdict::not_applicable), [](const auto& entry) {
+  json["excluded"] = list_of(claim.reasons(rates::Verdict::not_applicable), [](const auto& entry) {
     return Document{{"reason", entry.first}, {"cells", entry.second}};
   });
-  json["cells"] = claim.verdict == Verdict::not_applicable
+  json["cells"] = claim.verdict == rates::Verdict::not_applicable
                       ? Document::array()
-                      : list_of(claim.checks, [&](const Check& check) {
+                      : list_of(claim.checks, [&](const rates::Check& check) {
                           return check_json(sweep.at(check.place, claim.without), check);
                         });
   return json;
@@ -200,25 +201,28 @@ Document claim_json(const Sweep& sweep, const Claim& claim) {
 
 }  // namespace
 
-std::string fit_json(const Sweep& sweep, const Findings& findings) {
+std::string fit_json(const rates::Sweep& sweep, const rates::Findings& findings) {
   Document json;
   json["metric"] = findings.metric;
   json["counts"] = json_of(sweep.counts());
   json["summary"] = findings.summary;
-  json["rates"] = list_of(findings.rates, [&](const Rate& rate) { return rate_json(sweep, rate); });
+  json["rates"] =
+      list_of(findings.rates, [&](const rates::Rate& rate) { return rate_json(sweep, rate); });
   json["floors"] = list_of(findings.floors, floor_json);
   json["terms"] = list_of(findings.terms, terms_json);
   json["scalings"] = list_of(findings.scalings, scaling_json);
-  json["stability"] = list_of(findings.stability,
-                              [&](const Stability& found) { return stability_json(sweep, found); });
+  json["stability"] = list_of(findings.stability, [&](const rates::Stability& found) {
+    return stability_json(sweep, found);
+  });
   return json.dump();
 }
 
-std::string verify_json(const Sweep& sweep, const std::vector<Claim>& claims) {
+std::string verify_json(const rates::Sweep& sweep, const std::vector<rates::Claim>& claims) {
   Document json;
   json["counts"] = json_of(sweep.counts());
-  json["claims"] = list_of(claims, [&](const Claim& claim) { return claim_json(sweep, claim); });
+  json["claims"] =
+      list_of(claims, [&](const rates::Claim& claim) { return claim_json(sweep, claim); });
   return json.dump();
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cli

@@ -6,10 +6,10 @@
 #include "rates/claim.hpp"
 #include "rates/findings.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cli {
 
 /// What `fit --json` and `verify --json` print; docs/fitting.md describes it.
-std::string fit_json(const Sweep& sweep, const Findings& findings);
-std::string verify_json(const Sweep& sweep, const std::vector<Claim>& claims);
+std::string fit_json(const rates::Sweep& sweep, const rates::Findings& findings);
+std::string verify_json(const rates::Sweep& sweep, const std::vector<rates::Claim>& claims);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cli

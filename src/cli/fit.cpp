@@ -8,21 +8,28 @@
 #include "cli/file_sweep.hpp"
 #include "cli/findings_json.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cli {
 namespace {
 
-std::string floor_text(const Rate& rate) {
+struct FitOptions {
+  std::string file;
+  std::string metric = "sps_mean";
+  bool json = false;
+};
+
+std::string floor_text(const rates::Rate& rate) {
   if (rate.floor_found()) return to_text(rate.floor);
   return std::isfinite(rate.floor.high) ? fmt::format("none, < {:.2g}", rate.floor.high) : "-";
 }
 
-void print_rates(const Sweep& sweep, const Findings& findings) {
+void print_rates(const rates::Sweep& sweep, const rates::Findings& findings) {
   AxisTable rates({"regime", "exponent", "scale", "floor", "window of T", "runs"});
-  for (const Rate& rate : findings.rates) {
-    const At at = sweep.at(rate.curve, {"T"});
+  for (const rates::Rate& rate : findings.rates) {
+    const rates::At at = sweep.at(rate.curve, {"T"});
     const std::vector<double> window = rate.window();
     rates.add(
-        at, {to_text(rate.regime()), to_text(rate.exponent), to_text(rate.scale), floor_text(rate),
+        at, {rates::to_text(rate.regime()), to_text(rate.exponent), to_text(rate.scale),
+             floor_text(rate),
              window.empty() ? "-" : fmt::format("{:.0f} to {:.0f}", window.front(), window.back()),
              to_text(rate.counts())});
   }
@@ -30,25 +37,26 @@ void print_rates(const Sweep& sweep, const Findings& findings) {
 }
 
 // What the data say where they settle nothing, and what to run next. Each message stands once.
-void print_advice(const Sweep& sweep, const Findings& findings) {
+void print_advice(const rates::Sweep& sweep, const rates::Findings& findings) {
   std::vector<std::pair<std::string, Place>> messages;
   std::map<std::string, std::size_t> curves;
-  for (const Rate& rate : findings.rates) {
-    const std::string message =
-        rate.regime() == Regime::asymptotic ? rate.advice : rate.sentence + " " + rate.advice;
+  for (const rates::Rate& rate : findings.rates) {
+    const std::string message = rate.regime() == rates::Regime::asymptotic
+                                    ? rate.advice
+                                    : rate.sentence + " " + rate.advice;
     if (!message.empty() && curves[message]++ == 0) messages.emplace_back(message, rate.curve);
   }
   if (!messages.empty()) fmt::print("\nNot settled\n");
   for (const auto& [message, first] : messages) {
     const std::size_t others = curves[message] - 1;
-    fmt::print("  {}{}: {}\n", to_text(sweep.at(first, {"T"})),
-               others > 0 ? " and " + counted(others, "other curve") : "", message);
+    fmt::print("  {}{}: {}\n", rates::to_text(sweep.at(first, {"T"})),
+               others > 0 ? " and " + rates::counted(others, "other curve") : "", message);
   }
 }
 
-void print_across_epsilon(const Findings& findings) {
+void print_across_epsilon(const rates::Findings& findings) {
   AxisTable floors({"exponent", "scale"});
-  for (const Scaling& floor : findings.floors) {
+  for (const rates::Scaling& floor : findings.floors) {
     floors.add(floor.at, {to_text(floor.exponent.estimate()), to_text(floor.scale)});
   }
   floors.print("floor = scale * epsilon^exponent");
@@ -56,7 +64,7 @@ void print_across_epsilon(const Findings& findings) {
   // The theorems' form is that of sps_mean.
   if (findings.metric != "sps_mean") return;
   AxisTable forms({"a", "b", "c", "describes the data"});
-  for (const Terms& terms : findings.terms) {
+  for (const rates::Terms& terms : findings.terms) {
     if (std::isnan(terms.inv_sqrt_T.value)) continue;
     forms.add(terms.at,
               {to_text(terms.inv_sqrt_T), to_text(terms.epsilon), to_text(terms.epsilon_squared),
@@ -65,11 +73,12 @@ void print_across_epsilon(const Findings& findings) {
   forms.print("The theorem's form, a/sqrt(T) + b epsilon + c epsilon^2");
 }
 
-void print_scalings(const Findings& findings) {
+void print_scalings(const rates::Findings& findings) {
   // Of the lines that differ only in T, which is the last axis, the table has the largest.
-  std::map<std::string, std::map<At, const Scaling*>> latest;
-  for (const Scaling& scaling : findings.scalings) {
-    const Scaling*& kept = latest[scaling.axis][At(scaling.at.begin(), scaling.at.end() - 1)];
+  std::map<std::string, std::map<rates::At, const rates::Scaling*>> latest;
+  for (const rates::Scaling& scaling : findings.scalings) {
+    const rates::Scaling*& kept =
+        latest[scaling.axis][rates::At(scaling.at.begin(), scaling.at.end() - 1)];
     if (kept == nullptr || kept->at.back() < scaling.at.back()) kept = &scaling;
   }
   for (const auto& [axis, lines] : latest) {
@@ -82,12 +91,12 @@ void print_scalings(const Findings& findings) {
   }
 }
 
-void print_stability(const Sweep& sweep, const Findings& findings) {
+void print_stability(const rates::Sweep& sweep, const rates::Findings& findings) {
   AxisTable table({"excess population risk", "generalisation gap", "optimisation error",
                    "stop (data)", "stop (bounds)"});
-  for (const Stability& found : findings.stability) {
-    const RiskSplit& last = found.points.back();
-    const Estimate& stop = found.stop_from_data;
+  for (const rates::Stability& found : findings.stability) {
+    const rates::RiskSplit& last = found.points.back();
+    const rates::Estimate& stop = found.stop_from_data;
     table.add(
         sweep.at(found.cell),
         {to_text(last.excess_risk), to_text(last.generalisation_gap),
@@ -100,11 +109,9 @@ void print_stability(const Sweep& sweep, const Findings& findings) {
   table.print("The risk at the end of the run, and the steps after which to stop");
 }
 
-}  // namespace
-
 int fit_command(const FitOptions& options) {
   const FileSweep sweep(options.file);
-  const Findings findings = fit_sweep(sweep, options.metric);
+  const rates::Findings findings = rates::fit_sweep(sweep, options.metric);
   if (options.json) {
     fmt::print("{}\n", fit_json(sweep, findings));
     return exit_status::success;
@@ -118,4 +125,16 @@ int fit_command(const FitOptions& options) {
   return exit_status::success;
 }
 
-}  // namespace perfsweep
+}  // namespace
+
+Action define_fit(CLI::App& command) {
+  const auto options = std::make_shared<FitOptions>();
+  add_result_file(command, options->file);
+  command
+      .add_option("--metric", options->metric, "A per-run variable, or a trace's last checkpoint")
+      ->capture_default_str();
+  add_json(command, options->json);
+  return [options] { return fit_command(*options); };
+}
+
+}  // namespace perfsweep::cli

@@ -8,7 +8,13 @@
 #include "spec/extension.hpp"
 #include "store/rebuild.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cli {
+namespace {
+
+struct MergeOptions {
+  std::vector<std::string> files;
+  std::string output;
+};
 
 int merge_command(const MergeOptions& options) {
   const std::filesystem::path output = output_path(options.output);
@@ -17,20 +23,20 @@ int merge_command(const MergeOptions& options) {
   std::vector<std::string> names = options.files;
   if (std::filesystem::exists(output)) names.insert(names.begin(), options.output);
 
-  std::deque<ResultReader> readers;
-  std::vector<Source> sources;
+  std::deque<store::ResultReader> readers;
+  std::vector<store::Source> sources;
   Experiment whole;
   Layout layout;
   for (const std::string& name : names) {
-    const ResultReader& reader = readers.emplace_back(name);
-    whole =
-        sources.empty() ? reader.experiment() : unite(whole, names[0], reader.experiment(), name);
+    const store::ResultReader& reader = readers.emplace_back(name);
+    whole = sources.empty() ? reader.experiment()
+                            : spec::unite(whole, names[0], reader.experiment(), name);
     layout.include(reader.layout());
     sources.push_back({reader, reader.experiment(), name});
   }
-  rebuild(output, whole, layout, sources);
+  store::rebuild(output, whole, layout, sources);
 
-  const ResultReader merged(output);
+  const store::ResultReader merged(output);
   const std::vector<Status>& status = merged.status();
   tell(fmt::format("{} has {} finished runs, {} pending and {} failed", options.output,
                    std::ranges::count_if(status, is_finished),
@@ -39,4 +45,15 @@ int merge_command(const MergeOptions& options) {
   return exit_status::success;
 }
 
-}  // namespace perfsweep
+}  // namespace
+
+Action define_merge(CLI::App& command) {
+  const auto options = std::make_shared<MergeOptions>();
+  command.add_option("FILE", options->files, "Result files")->required();
+  command.add_option("-o,--output", options->output, "The joined file; its runs are kept")
+      ->type_name("FILE")
+      ->required();
+  return [options] { return merge_command(*options); };
+}
+
+}  // namespace perfsweep::cli

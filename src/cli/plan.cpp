@@ -12,8 +12,13 @@
 #include "kernels/simd.hpp"
 #include "store/create.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cli {
 namespace {
+
+struct PlanOptions {
+  SpecOptions spec;
+  bool json = false;
+};
 
 struct Plan {
   std::size_t runs = 0;
@@ -25,7 +30,8 @@ struct Plan {
 
 // The costliest variants are timed, for up to a few seconds. The others' estimates are scaled as
 // the last timed one's was.
-std::vector<MeasuredCost> measure_variants(const Spec& spec, const Survey& survey, Target target) {
+std::vector<MeasuredCost> measure_variants(const spec::Spec& spec, const descent::Survey& survey,
+                                           Target target) {
   const Grid& grid = spec.experiment.grid;
   std::vector<LongestCell> longest(grid.variants());
   for (std::size_t run = 0; run < spec.wanted.size(); ++run) {
@@ -59,7 +65,8 @@ std::vector<MeasuredCost> measure_variants(const Spec& spec, const Survey& surve
   return costs;
 }
 
-Plan add_up(const Spec& spec, const Survey& survey, const std::vector<MeasuredCost>& costs) {
+Plan add_up(const spec::Spec& spec, const descent::Survey& survey,
+            const std::vector<MeasuredCost>& costs) {
   const Grid& grid = spec.experiment.grid;
   Plan plan;
   for (const MeasuredCost& cost : costs) plan.core_seconds += cost.once;
@@ -83,12 +90,10 @@ Plan add_up(const Spec& spec, const Survey& survey, const std::vector<MeasuredCo
   return plan;
 }
 
-}  // namespace
-
 int plan_command(const PlanOptions& options) {
-  const Spec spec = load_spec(options.spec.path, options.spec.overrides);
-  const Target target = available_targets().back();
-  const Survey survey = Engine(spec.experiment, spec.inputs, target).survey(spec);
+  const spec::Spec spec = spec::load_spec(options.spec.path, options.spec.overrides);
+  const Target target = kernels::available_targets().back();
+  const descent::Survey survey = descent::Engine(spec.experiment, spec.inputs, target).survey(spec);
   for (const std::string& note : survey.notes) tell(note);
   const Plan plan = add_up(spec, survey, measure_variants(spec, survey, target));
 
@@ -99,7 +104,7 @@ int plan_command(const PlanOptions& options) {
       std::clamp(std::ceil(plan.core_seconds / 600), 1.0, std::min(useful_cores, 1024.0));
   const double wall_minutes =
       std::ceil(1.5 * std::max(plan.core_seconds / cores, plan.longest_seconds) / 60 + 1);
-  const double bytes = file_bytes(spec.experiment.grid, survey.layout);
+  const double bytes = store::file_bytes(spec.experiment.grid, survey.layout);
   const std::string_view kernel = name_of(survey.uses_simd ? target : Target::reference);
 
   const Grid& grid = spec.experiment.grid;
@@ -141,4 +146,13 @@ int plan_command(const PlanOptions& options) {
   return exit_status::success;
 }
 
-}  // namespace perfsweep
+}  // namespace
+
+Action define_plan(CLI::App& command) {
+  const auto options = std::make_shared<PlanOptions>();
+  add_spec(command, options->spec);
+  add_json(command, options->json);
+  return [options] { return plan_command(*options); };
+}
+
+}  // namespace perfsweep::cli

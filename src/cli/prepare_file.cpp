@@ -8,7 +8,7 @@
 #include "spec/extension.hpp"
 #include "store/rebuild.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cli {
 
 namespace fs = std::filesystem;
 
@@ -28,8 +28,8 @@ fs::path output_path(const std::string& given) {
   return path;
 }
 
-std::unique_ptr<WriterLock> lock_output(const fs::path& path) {
-  auto lock = std::make_unique<WriterLock>(path);
+std::unique_ptr<store::WriterLock> lock_output(const fs::path& path) {
+  auto lock = std::make_unique<store::WriterLock>(path);
   if (!lock->held()) {
     warn_user(fmt::format(
         "the file system of {} has no locks, so nothing keeps a second writer out", path.string()));
@@ -37,7 +37,7 @@ std::unique_ptr<WriterLock> lock_output(const fs::path& path) {
   return lock;
 }
 
-std::optional<Target> first_kernel(const ResultReader& file) {
+std::optional<Target> first_kernel(const store::ResultReader& file) {
   for (const std::string& text : file.launches()) {
     const auto launch = nlohmann::json::parse(text, nullptr, false);
     if (!launch.is_object()) continue;
@@ -47,16 +47,17 @@ std::optional<Target> first_kernel(const ResultReader& file) {
   return {};
 }
 
-PlacedRuns prepare_file(const fs::path& path, const ResultReader* existing, const Spec& spec,
-                        const Survey& survey) {
+PlacedRuns prepare_file(const fs::path& path, const store::ResultReader* existing,
+                        const spec::Spec& spec, const descent::Survey& survey) {
   if (existing == nullptr) {
-    rebuild(path, spec.experiment, survey.layout, {}, spec.wanted);
+    store::rebuild(path, spec.experiment, survey.layout, {}, spec.wanted);
     return {spec.experiment, spec.wanted, survey.costs};
   }
-  const Source old{*existing, with_defaults(existing->experiment(), spec.defaults), path.string()};
+  const store::Source old{*existing, spec::with_defaults(existing->experiment(), spec.defaults),
+                          path.string()};
   PlacedRuns placed;
   try {
-    placed.experiment = unite(old.experiment, old.name, spec.experiment, "the spec");
+    placed.experiment = spec::unite(old.experiment, old.name, spec.experiment, "the spec");
   } catch (const BadSetting& error) {
     const bool could_be_axis = spec.axis_keys.contains(error.key());
     throw spec.locate(
@@ -65,7 +66,7 @@ PlacedRuns prepare_file(const fs::path& path, const ResultReader* existing, cons
                      could_be_axis ? ", or move the key into [grid] to keep both" : "")});
   }
   const Grid& grid = placed.experiment.grid;
-  const RunMap to_file(spec.experiment, placed.experiment);
+  const spec::RunMap to_file(spec.experiment, placed.experiment);
   placed.wanted.resize(grid.runs());
   placed.costs.resize(grid.variants());
   for (std::size_t run = 0; run < spec.wanted.size(); ++run) {
@@ -82,9 +83,9 @@ PlacedRuns prepare_file(const fs::path& path, const ResultReader* existing, cons
   if (grid != old.experiment.grid || layout != existing->layout() ||
       existing->addresses().empty()) {
     tell(fmt::format("extending {} to a grid of {} runs", old.name, grid.runs()));
-    rebuild(path, placed.experiment, layout, {&old, 1}, placed.wanted);
+    store::rebuild(path, placed.experiment, layout, {&old, 1}, placed.wanted);
   }
   return placed;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cli

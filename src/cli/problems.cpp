@@ -5,7 +5,7 @@
 #include "problems/registry.hpp"
 #include "spec/keys.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cli {
 namespace {
 
 void print_keys(const std::string& title, const std::vector<Key>& keys) {
@@ -13,9 +13,9 @@ void print_keys(const std::string& title, const std::vector<Key>& keys) {
   for (const Key& key : keys) {
     const bool quoted = key.type == Key::Type::text || key.type == Key::Type::name_or_number;
     const std::string fallback =
-        quoted ? '"' + to_text(key.fallback) + '"' : spell(key, key.fallback);
-    fmt::print("  {:<26} {}\n  {:<26} ({})\n", name_in_table(key) + " = " + fallback, key.help, "",
-               describe_values(key));
+        quoted ? '"' + to_text(key.fallback) + '"' : spec::spell(key, key.fallback);
+    fmt::print("  {:<26} {}\n  {:<26} ({})\n", spec::name_in_table(key) + " = " + fallback,
+               key.help, "", spec::describe_values(key));
   }
   fmt::print("\n");
 }
@@ -26,19 +26,26 @@ void print_problem(const ProblemKind& kind) {
       kind.keys);
 }
 
-}  // namespace
-
 int problems_command(const std::string& plugin) {
   if (!plugin.empty()) {
-    print_problem(is_plugin_path(plugin) ? load_plugin(plugin) : find_problem(plugin));
+    print_problem(problems::is_plugin_path(plugin) ? problems::load_plugin(plugin)
+                                                   : problems::find_problem(plugin));
     return exit_status::success;
   }
-  for (const ProblemKind& kind : built_in_problems()) print_problem(kind);
-  print_keys("[data], from a file", file_data_keys());
-  print_keys("[data], synthetic", synthetic_data_keys());
-  print_keys("[method]", method_keys());
-  print_keys("[record]", record_keys());
+  for (const ProblemKind& kind : problems::built_in_problems()) print_problem(kind);
+  print_keys("[data], from a file", data::file_data_keys());
+  print_keys("[data], synthetic", data::synthetic_data_keys());
+  print_keys("[method]", spec::method_keys());
+  print_keys("[record]", spec::record_keys());
   return exit_status::success;
 }
 
-}  // namespace perfsweep
+}  // namespace
+
+Action define_problems(CLI::App& command) {
+  const auto kind = std::make_shared<std::string>();
+  command.add_option("KIND", *kind, "Only this problem, or this plug-in");
+  return [kind] { return problems_command(*kind); };
+}
+
+}  // namespace perfsweep::cli

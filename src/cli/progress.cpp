@@ -7,7 +7,7 @@
 #include "cli/console.hpp"
 #include "cli/duration.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cli {
 
 Progress::Progress(std::size_t runs, double cost)
     : runs_(runs),
@@ -16,7 +16,7 @@ Progress::Progress(std::size_t runs, double cost)
       next_(on_terminal_ ? 0.1 : 5) {}
 
 void Progress::show(std::size_t runs_ended, double cost_done) {
-  const double elapsed = now() - began_;
+  const double elapsed = cluster::now() - began_;
   if (elapsed < next_) return;
   const double share = std::clamp(cost_done / cost_, 0.0, 1.0);
   const std::string state = fmt::format(
@@ -33,4 +33,4 @@ void Progress::show(std::size_t runs_ended, double cost_done) {
   }
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cli

@@ -4,7 +4,7 @@
 
 #include "cluster/clock.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cli {
 
 /// A bar with an ETA on a terminal; in a log, a line now and then.
 class Progress {
@@ -16,8 +16,8 @@ class Progress {
   std::size_t runs_;
   double cost_;
   bool on_terminal_;
-  double began_ = now();
+  double began_ = cluster::now();
   double next_;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cli

@@ -16,8 +16,18 @@
 #include "cli/commands.hpp"
 #include "perfsweep/error.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cli {
 namespace {
+
+struct ReportOptions {
+  std::string file;
+  std::string output = "report.html";
+  std::string figures;
+  std::vector<std::string> claims;
+  std::optional<std::string> bound;
+  /// The SPS level for "samples needed"; without it the report chooses one.
+  std::optional<double> level;
+};
 
 namespace fs = std::filesystem;
 
@@ -68,8 +78,6 @@ int run_python(std::vector<std::string> command, std::vector<std::string> enviro
   return WEXITSTATUS(ending);
 }
 
-}  // namespace
-
 int report_command(const ReportOptions& options) {
   const fs::path program = fs::read_symlink("/proc/self/exe");
   // -B keeps byte code out of the install and the checkout.
@@ -100,4 +108,20 @@ int report_command(const ReportOptions& options) {
       fmt::join(pythons, " or ")));
 }
 
-}  // namespace perfsweep
+}  // namespace
+
+Action define_report(CLI::App& command) {
+  const auto options = std::make_shared<ReportOptions>();
+  add_result_file(command, options->file);
+  command.add_option("-o,--output", options->output, "The page")
+      ->type_name("PAGE")
+      ->capture_default_str();
+  command.add_option("--figures", options->figures, "Also save each figure there as PDF")
+      ->type_name("DIR");
+  command.add_option("--level", options->level, "The SPS level for \"samples needed\"");
+  command.add_option("--claim", options->claims, "As for verify")->allow_extra_args(false);
+  command.add_option("--bound", options->bound, "As for verify");
+  return [options] { return report_command(*options); };
+}
+
+}  // namespace perfsweep::cli

@@ -18,24 +18,36 @@
 #include "perfsweep/version.hpp"
 #include "spec/experiment_json.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cli {
 namespace {
 
-// A worker reads its data in its first task, so that its main thread stays free to answer.
-Execute prepare_worker(Setup setup) {
-  struct Lazy {
-    Setup setup;
-    std::mutex mutex;
-    std::unique_ptr<Engine> engine;
+struct RunOptions {
+  SpecOptions spec;
+  std::string output;
+  std::string time_limit;
+  std::string snapshot_every = "60s";
+  std::string worker_timeout = "60s";
+  std::string kernel = "auto";
+  /// 0 leaves the choice to OMP_NUM_THREADS or the rank's share of the cores.
+  int threads = 0;
+};
 
-    Engine& get() {
+// A worker reads its data in its first task, so that its main thread stays free to answer.
+cluster::Execute prepare_worker(cluster::Setup setup) {
+  struct Lazy {
+    cluster::Setup setup;
+    std::mutex mutex;
+    std::unique_ptr<descent::Engine> engine;
+
+    descent::Engine& get() {
       const std::lock_guard lock(mutex);
       if (!engine) {
-        Experiment experiment = experiment_from_json(setup.experiment_json);
+        Experiment experiment = spec::experiment_from_json(setup.experiment_json);
         experiment.data_hash = setup.data_hash;
         experiment.plugin_hash = setup.plugin_hash;
-        Inputs inputs = load_inputs(experiment, setup.plugin_path, setup.data_bytes);
-        engine = std::make_unique<Engine>(std::move(experiment), std::move(inputs), setup.target);
+        spec::Inputs inputs = spec::load_inputs(experiment, setup.plugin_path, setup.data_bytes);
+        engine = std::make_unique<descent::Engine>(std::move(experiment), std::move(inputs),
+                                                   setup.target);
         std::string().swap(setup.data_bytes);
       }
       return *engine;
@@ -79,14 +91,14 @@ int summarise(const FileKeeper& keeper, std::size_t runs, const std::string& fil
 }
 
 // Does the placed runs that the file lacks.
-int do_missing_runs(const RunOptions& options, Coordinator& coordinator, Setup setup,
-                    std::shared_ptr<Engine> engine, PlacedRuns placed,
-                    const std::filesystem::path& path) {
-  const double began = now();
+int do_missing_runs(const RunOptions& options, cluster::Coordinator& coordinator,
+                    cluster::Setup setup, std::shared_ptr<descent::Engine> engine,
+                    PlacedRuns placed, const std::filesystem::path& path) {
+  const double began = cluster::now();
   const Grid& grid = placed.experiment.grid;
-  ResultWriter writer(path);
+  store::ResultWriter writer(path);
   writer.request(placed.wanted);
-  SnapshotFile snapshots(path, placed.experiment, writer.status());
+  store::SnapshotFile snapshots(path, placed.experiment, writer.status());
   if (snapshots.damaged() > 0) warn_user("some snapshots are damaged, so their runs start again");
 
   std::size_t finished = 0;
@@ -114,12 +126,13 @@ int do_missing_runs(const RunOptions& options, Coordinator& coordinator, Setup s
                    missing, finished, setup.threads.size(), threads, name_of(setup.target)));
   writer.add_launch(launch_record(options, setup.threads, setup.target));
   setup.layout = writer.layout();
-  RunQueue queue(grid, std::move(placed.wanted), placed.costs, setup.layout.record_size(), threads);
+  cluster::RunQueue queue(grid, std::move(placed.wanted), placed.costs, setup.layout.record_size(),
+                          threads);
   FileKeeper keeper(writer, snapshots, setup.target,
                     {missing, queue.remaining_cost() - resumed_cost});
   // The coordinator's threads may outlive this function, if it throws.
-  const Execute execute = [engine = std::move(engine), layout = setup.layout](
-                              const Task& task, Supervisor& supervisor) {
+  const cluster::Execute execute = [engine = std::move(engine), layout = setup.layout](
+                                       const Task& task, Supervisor& supervisor) {
     engine->execute(task, layout, supervisor);
   };
   try {
@@ -136,21 +149,21 @@ int do_missing_runs(const RunOptions& options, Coordinator& coordinator, Setup s
                     "the cause and run the same command again.",
                     error.what(), options.output));
   }
-  return summarise(keeper, missing, options.output, now() - began);
+  return summarise(keeper, missing, options.output, cluster::now() - began);
 }
 
-int coordinate(const RunOptions& options, Coordinator& coordinator) {
-  Spec spec = load_spec(options.spec.path, options.spec.overrides);
+int coordinate(const RunOptions& options, cluster::Coordinator& coordinator) {
+  spec::Spec spec = spec::load_spec(options.spec.path, options.spec.overrides);
   const std::filesystem::path path = output_path(options.output);
   const auto lock = lock_output(path);
-  std::unique_ptr<ResultReader> existing;
-  if (std::filesystem::exists(path)) existing = std::make_unique<ResultReader>(path);
+  std::unique_ptr<store::ResultReader> existing;
+  if (std::filesystem::exists(path)) existing = std::make_unique<store::ResultReader>(path);
 
-  Setup setup;
+  cluster::Setup setup;
   const std::optional<Target> kernel_of_file = existing ? first_kernel(*existing) : std::nullopt;
   setup.target = choose_kernel(options.kernel, coordinator.ranks(), kernel_of_file);
-  auto engine = std::make_shared<Engine>(spec.experiment, spec.inputs, setup.target);
-  const Survey survey = engine->survey(spec);
+  auto engine = std::make_shared<descent::Engine>(spec.experiment, spec.inputs, setup.target);
+  const descent::Survey survey = engine->survey(spec);
   PlacedRuns placed = prepare_file(path, existing.get(), spec, survey);
   existing.reset();
 
@@ -163,13 +176,13 @@ int coordinate(const RunOptions& options, Coordinator& coordinator) {
                     "rounding; each run's kernel is recorded",
                     options.output, name_of(*kernel_of_file), name_of(setup.target)));
   }
-  setup.threads = choose_threads(coordinator.ranks());
-  if (const auto warning = crowding_warning(coordinator.ranks(), setup.threads))
+  setup.threads = cluster::choose_threads(coordinator.ranks());
+  if (const auto warning = cluster::crowding_warning(coordinator.ranks(), setup.threads))
     warn_user(*warning);
-  setup.experiment_json = to_json(placed.experiment);
+  setup.experiment_json = spec::to_json(placed.experiment);
   // The engine that surveyed has made a data set already, but it numbers runs by the spec's grid.
-  if (setup.experiment_json != to_json(spec.experiment)) {
-    engine = std::make_shared<Engine>(placed.experiment, spec.inputs, setup.target);
+  if (setup.experiment_json != spec::to_json(spec.experiment)) {
+    engine = std::make_shared<descent::Engine>(placed.experiment, spec.inputs, setup.target);
   }
   setup.data_hash = placed.experiment.data_hash;
   setup.plugin_hash = placed.experiment.plugin_hash;
@@ -179,28 +192,27 @@ int coordinate(const RunOptions& options, Coordinator& coordinator) {
                          std::move(placed), path);
 }
 
-}  // namespace
-
 int run_command(const RunOptions& options) {
-  catch_stop_signals();
-  Timing timing{.snapshot_every = parse_duration("--snapshot-every", options.snapshot_every),
-                .worker_timeout = parse_duration("--worker-timeout", options.worker_timeout)};
+  cluster::catch_stop_signals();
+  cluster::Timing timing{
+      .snapshot_every = parse_duration("--snapshot-every", options.snapshot_every),
+      .worker_timeout = parse_duration("--worker-timeout", options.worker_timeout)};
   if (!options.time_limit.empty()) {
-    timing.deadline = now() + parse_duration("--time-limit", options.time_limit);
+    timing.deadline = cluster::now() + parse_duration("--time-limit", options.time_limit);
   }
 
-  World world;
-  if (world.size() == 1 && slurm_step_tasks() > 1) {
+  cluster::World world;
+  if (world.size() == 1 && cluster::slurm_step_tasks() > 1) {
     throw BadInput(
         fmt::format("srun started {} tasks that cannot reach each other, and each would "
                     "be rank 0; use srun --mpi=pmix, or mpirun",
-                    slurm_step_tasks()));
+                    cluster::slurm_step_tasks()));
   }
-  Hello hello = describe_this_rank(options.threads);
-  hello.targets = available_targets();
+  cluster::Hello hello = cluster::describe_this_rank(options.threads);
+  hello.targets = kernels::available_targets();
   if (world.rank() > 0) {
     try {
-      work(world, hello, prepare_worker);
+      cluster::work(world, hello, prepare_worker);
     } catch (...) {
       warn_user(fmt::format("rank {} on {} cannot go on", world.rank(), hello.host));
       world.abort(report_current_error());
@@ -208,7 +220,7 @@ int run_command(const RunOptions& options) {
     return exit_status::success;  // the job's status is rank 0's
   }
 
-  Coordinator coordinator(world, std::move(hello), timing);
+  cluster::Coordinator coordinator(world, std::move(hello), timing);
   int status = exit_status::failure;
   try {
     status = coordinate(options, coordinator);
@@ -219,4 +231,32 @@ int run_command(const RunOptions& options) {
   return status;
 }
 
-}  // namespace perfsweep
+}  // namespace
+
+Action define_run(CLI::App& command) {
+  const auto options = std::make_shared<RunOptions>();
+  add_spec(command, options->spec);
+  command.add_option("-o,--output", options->output, "The result file (HDF5)")
+      ->type_name("FILE")
+      ->required();
+  command.add_option("--time-limit", options->time_limit,
+                     "Stop after 90s, 10m or 2:00:00, with status 75");
+  command
+      .add_option("--threads", options->threads,
+                  "Per rank; default: OMP_NUM_THREADS, else its share of the cores")
+      ->check(CLI::Range(1, 4096));
+  command
+      .add_option("--kernel", options->kernel,
+                  "auto, reference, portable, sse4, avx2, avx512 or neon")
+      ->capture_default_str();
+  command
+      .add_option("--snapshot-every", options->snapshot_every, "How often runs in flight are saved")
+      ->capture_default_str();
+  command
+      .add_option("--worker-timeout", options->worker_timeout,
+                  "The silence after which a rank counts as frozen")
+      ->capture_default_str();
+  return [options] { return run_command(*options); };
+}
+
+}  // namespace perfsweep::cli

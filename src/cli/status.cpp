@@ -5,18 +5,23 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
-#include "kernels/target.hpp"
+#include "core/target.hpp"
 #include "spec/experiment_json.hpp"
 #include "store/format.hpp"
 #include "store/reader.hpp"
 #include "store/snapshots.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cli {
 namespace {
+
+struct StatusOptions {
+  std::string file;
+  bool json = false;
+};
 
 nlohmann::ordered_json status_of(const std::string& path) {
   using Json = nlohmann::ordered_json;
-  const ResultReader file(path);
+  const store::ResultReader file(path);
   const Experiment& experiment = file.experiment();
   const Grid& grid = experiment.grid;
   const std::vector<std::int8_t> kernels = file.kernels();
@@ -27,7 +32,7 @@ nlohmann::ordered_json status_of(const std::string& path) {
   std::map<std::size_t, std::size_t> runs_by_failure;
   double steps = 0;
   double steps_done =
-      SnapshotFile(std::filesystem::canonical(path), experiment, file.status()).steps();
+      store::SnapshotFile(std::filesystem::canonical(path), experiment, file.status()).steps();
   for (std::size_t run = 0; run < file.status().size(); ++run) {
     const Status status = file.status()[run];
     ++counts.at(static_cast<std::size_t>(status));
@@ -48,8 +53,8 @@ nlohmann::ordered_json status_of(const std::string& path) {
       {{"progress", steps > 0 ? steps_done / steps : 1},
        {"steps", static_cast<std::int64_t>(std::min(steps, 9e18))},
        {"steps_done", static_cast<std::int64_t>(std::min(steps_done, 9e18))},
-       {"format", format::version},
-       {"spec", Json::parse(to_json(experiment))},
+       {"format", store::format::version},
+       {"spec", Json::parse(spec::to_json(experiment))},
        {"data_hash", experiment.data_hash.empty() ? Json() : Json(experiment.data_hash)},
        {"plugin_hash", experiment.plugin_hash.empty() ? Json() : Json(experiment.plugin_hash)},
        {"kernels", Json::object()},
@@ -70,8 +75,6 @@ nlohmann::ordered_json status_of(const std::string& path) {
   }
   return json;
 }
-
-}  // namespace
 
 int status_command(const StatusOptions& options) {
   const nlohmann::ordered_json status = status_of(options.file);
@@ -104,4 +107,13 @@ int status_command(const StatusOptions& options) {
   return exit_status::success;
 }
 
-}  // namespace perfsweep
+}  // namespace
+
+Action define_status(CLI::App& command) {
+  const auto options = std::make_shared<StatusOptions>();
+  add_result_file(command, options->file);
+  add_json(command, options->json);
+  return [options] { return status_command(*options); };
+}
+
+}  // namespace perfsweep::cli

@@ -5,7 +5,7 @@
 
 #include "cluster/clock.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cli {
 namespace {
 
 class Bystander : public Supervisor {
@@ -20,7 +20,7 @@ class Bystander : public Supervisor {
 
 }  // namespace
 
-MeasuredCost measure_cost(const Spec& spec, std::size_t variant, LongestCell longest,
+MeasuredCost measure_cost(const spec::Spec& spec, std::size_t variant, LongestCell longest,
                           const RunCost& estimate, Target target) {
   const Grid& whole = spec.experiment.grid;
   const std::size_t runs = std::min(estimate.width, longest.runs);
@@ -31,7 +31,7 @@ MeasuredCost measure_cost(const Spec& spec, std::size_t variant, LongestCell lon
                  static_cast<double>(most_steps)));
 
   // The same settings and ε, with K = 1, three T, and checkpoints at the ends or at every step.
-  Spec trial;
+  spec::Spec trial;
   trial.inputs = spec.inputs;
   Settings::Map settings = spec.experiment.settings(variant).all();
   settings.erase("checkpoints");
@@ -41,7 +41,7 @@ MeasuredCost measure_cost(const Spec& spec, std::size_t variant, LongestCell lon
   grid.epsilon.resize(std::min(grid.epsilon.size(), runs));
   grid.seeds.resize((runs + grid.epsilon.size() - 1) / grid.epsilon.size());
   std::iota(grid.seeds.begin(), grid.seeds.end(), 0);
-  Engine engine(trial.experiment, trial.inputs, target);
+  descent::Engine engine(trial.experiment, trial.inputs, target);
   Layout layout = engine.layout_of(0);
   layout.include(engine.layout_of(1));
 
@@ -53,11 +53,11 @@ MeasuredCost measure_cost(const Spec& spec, std::size_t variant, LongestCell lon
           grid.run_at({dense, i % grid.epsilon.size(), 0, T, i / grid.epsilon.size()}));
     }
     double best = infinity;
-    const double give_up = thread_seconds() + 0.02;
-    for (int repeat = 0; repeat < 5 && thread_seconds() < give_up; ++repeat) {
-      const double began = thread_seconds();
+    const double give_up = cluster::thread_seconds() + 0.02;
+    for (int repeat = 0; repeat < 5 && cluster::thread_seconds() < give_up; ++repeat) {
+      const double began = cluster::thread_seconds();
       engine.execute(task, layout, bystander);
-      best = std::min(best, thread_seconds() - began);
+      best = std::min(best, cluster::thread_seconds() - began);
     }
     return best / static_cast<double>(count);
   };
@@ -65,9 +65,9 @@ MeasuredCost measure_cost(const Spec& spec, std::size_t variant, LongestCell lon
     return count > 0 ? std::max(seconds, 0.0) / static_cast<double>(count) : 0;
   };
   MeasuredCost cost;
-  const double began = thread_seconds();
+  const double began = cluster::thread_seconds();
   engine.execute({0, {0}, {}}, layout, bystander);
-  const double cold = thread_seconds() - began;
+  const double cold = cluster::thread_seconds() - began;
   cost.once = std::max(cold - seconds_per_run(0, 0, 1), 0.0);
   seconds_per_run(1, 0, 1);  // the other variant has that work to do too
   const double shortest = seconds_per_run(0, 0, runs);
@@ -79,4 +79,4 @@ MeasuredCost measure_cost(const Spec& spec, std::size_t variant, LongestCell lon
   return cost;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cli

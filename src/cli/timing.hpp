@@ -2,7 +2,7 @@
 
 #include "descent/engine.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cli {
 
 /// What a variant's runs take on one core of this machine, in seconds.
 struct MeasuredCost {
@@ -21,7 +21,7 @@ struct LongestCell {
 };
 
 /// Times short runs of a variant, none longer than its longest, for about a tenth of a second.
-MeasuredCost measure_cost(const Spec& spec, std::size_t variant, LongestCell longest,
+MeasuredCost measure_cost(const spec::Spec& spec, std::size_t variant, LongestCell longest,
                           const RunCost& estimate, Target target);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cli

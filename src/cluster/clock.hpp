@@ -4,7 +4,7 @@
 #include <ctime>
 #include <thread>
 
-namespace perfsweep {
+namespace perfsweep::cluster {
 
 /// Seconds on a clock that never goes back.
 inline double now() {
@@ -56,4 +56,4 @@ class AwakeClock {
   double seconds_ = 0;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cluster

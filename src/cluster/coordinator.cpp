@@ -8,7 +8,7 @@
 
 #include "cluster/signals.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cluster {
 namespace {
 
 // Small runs are grouped into tasks of about this length. A rank whose tasks are all short gets one
@@ -205,4 +205,4 @@ void Coordinator::dismiss(int exit_status) {
   if (!awaited.empty() || std::ranges::any_of(ranks_, &Rank::lost)) world_.abort(exit_status);
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cluster

@@ -8,7 +8,7 @@
 #include "cluster/queue.hpp"
 #include "cluster/world.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cluster {
 
 /// "Save this": where the coordinator puts what the ranks hand in.
 class Keeper {
@@ -78,4 +78,4 @@ class Coordinator {
   double recent_cost_ = 0;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cluster

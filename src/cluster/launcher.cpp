@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <map>
 
-namespace perfsweep {
+namespace perfsweep::cluster {
 namespace {
 
 std::optional<int> number_in(const char* variable) {
@@ -107,4 +107,4 @@ std::optional<std::string> crowding_warning(const std::vector<Hello>& ranks,
   return {};
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cluster

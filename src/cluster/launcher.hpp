@@ -6,7 +6,7 @@
 
 #include "cluster/messages.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cluster {
 
 /// Whether mpirun, or srun with PMI, started this process. Without one MPI is not started at all.
 bool has_mpi_launcher();
@@ -25,4 +25,4 @@ std::vector<int> choose_threads(const std::vector<Hello>& ranks);
 std::optional<std::string> crowding_warning(const std::vector<Hello>& ranks,
                                             const std::vector<int>& threads);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cluster

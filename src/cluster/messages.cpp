@@ -6,15 +6,17 @@
 #include <boost/serialization/vector.hpp>
 #include <sstream>
 
-namespace perfsweep {
+// Boost finds these functions in its own namespace, whichever library a type belongs to.
+namespace boost::serialization {
+using namespace perfsweep;
+using namespace perfsweep::cluster;
+
 namespace {
 
 template <class Archive, class... Fields>
 void transfer(Archive& archive, Fields&... fields) {
   (archive & ... & fields);
 }
-
-constexpr unsigned archive_flags = boost::archive::no_header | boost::archive::no_codecvt;
 
 }  // namespace
 
@@ -66,6 +68,12 @@ void serialize(Archive& archive, Report& r, unsigned /*version*/) {
            r.wants_stop, r.fatal);
 }
 
+}  // namespace boost::serialization
+
+namespace perfsweep::cluster {
+
+constexpr unsigned archive_flags = boost::archive::no_header | boost::archive::no_codecvt;
+
 template <class Message>
 std::string encode(const Message& message) {
   std::stringbuf bytes;
@@ -90,4 +98,4 @@ template Setup decode(const std::string&);
 template Orders decode(const std::string&);
 template Report decode(const std::string&);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cluster

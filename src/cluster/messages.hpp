@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "descent/supervisor.hpp"
-#include "kernels/target.hpp"
+#include "core/target.hpp"
+#include "core/task.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cluster {
 
 /// A worker's first message.
 struct Hello {
@@ -62,4 +62,4 @@ std::string encode(const Message& message);
 template <class Message>
 Message decode(const std::string& bytes);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cluster

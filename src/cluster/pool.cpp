@@ -6,7 +6,7 @@
 
 #include "cluster/clock.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cluster {
 namespace {
 
 // Each thread adds up its own progress and hands it in now and then, since tiny runs advance too
@@ -109,4 +109,4 @@ void Pool::accept(Snapshot snapshot) {
   report_.snapshots.push_back(std::move(snapshot));
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cluster

@@ -9,7 +9,7 @@
 
 #include "cluster/messages.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cluster {
 
 /// "Run this." An exception from it ends the job.
 using Execute = std::function<void(const Task&, Supervisor&)>;
@@ -56,4 +56,4 @@ class Pool : private Supervisor {
   std::thread team_;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cluster

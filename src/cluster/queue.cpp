@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace perfsweep {
+namespace perfsweep::cluster {
 namespace {
 
 // Bounds a report, and with it the coordinator's memory, to 2 MB of records or one bundle.
@@ -112,4 +112,4 @@ void RunQueue::put_back(std::vector<std::uint64_t> runs) {
   returned_.push_back({std::move(runs), cost});
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cluster

@@ -4,10 +4,10 @@
 #include <deque>
 #include <vector>
 
-#include "descent/cost.hpp"
-#include "spec/experiment.hpp"
+#include "core/cost.hpp"
+#include "core/experiment.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cluster {
 
 /// Runs that go to one thread together.
 struct Assignment {
@@ -61,4 +61,4 @@ class RunQueue {
   double remaining_cost_ = 0;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cluster

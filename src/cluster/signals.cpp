@@ -3,7 +3,7 @@
 #include <atomic>
 #include <csignal>
 
-namespace perfsweep {
+namespace perfsweep::cluster {
 namespace {
 
 std::atomic<bool> signalled = false;
@@ -25,4 +25,4 @@ void catch_stop_signals() {
 
 bool stop_signalled() { return signalled; }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cluster

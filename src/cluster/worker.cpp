@@ -8,7 +8,7 @@
 #include "cluster/signals.hpp"
 #include "perfsweep/settings.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cluster {
 
 void work(World& world, const Hello& hello, const std::function<Execute(Setup)>& prepare) {
   world.send(0, Tag::hello, encode(hello));
@@ -62,4 +62,4 @@ void work(World& world, const Hello& hello, const std::function<Execute(Setup)>&
   }
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cluster

@@ -9,7 +9,7 @@
 
 #include "cluster/launcher.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cluster {
 
 namespace mpi = boost::mpi;
 
@@ -97,4 +97,4 @@ void World::abort(int status) const {
   std::_Exit(status);
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cluster

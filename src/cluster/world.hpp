@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-namespace perfsweep {
+namespace perfsweep::cluster {
 
 enum class Tag { hello, setup, orders, report, finish, goodbye };
 
@@ -47,4 +47,4 @@ class World {
   int size_ = 1;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::cluster

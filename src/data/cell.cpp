@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <memory>
 
-namespace perfsweep {
+namespace perfsweep::data {
 namespace {
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
@@ -101,4 +101,4 @@ std::string in_quotes(std::string_view text) {
   return '"' + shown + (shown.size() < text.size() ? "…\"" : "\"");
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::data

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace perfsweep {
+namespace perfsweep::data {
 
 struct CellNumber {
   double value;
@@ -33,4 +33,4 @@ std::size_t text_length(std::string_view bytes);
 /// A user's text for a message: in quotes, shortened, and without control characters.
 std::string in_quotes(std::string_view text);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::data

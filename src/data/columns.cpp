@@ -10,7 +10,7 @@
 #include "perfsweep/error.hpp"
 #include "text/names.hpp"
 
-namespace perfsweep {
+namespace perfsweep::data {
 namespace {
 
 /// Finds the columns that one key refers to, by name or by number from 1.
@@ -48,7 +48,7 @@ class ColumnFinder {
     throw BadSetting(key_, fmt::format("{}: no column is named {}; {}", key_, in_quotes(name),
                                        by_folded_name_.empty()
                                            ? "the data have no header, so give a number from 1"
-                                           : suggest(name, names_)));
+                                           : text::suggest(name, names_)));
   }
 
  private:
@@ -134,10 +134,10 @@ Label choose_label(const Settings& settings, const Table& table) {
             fmt::format("{} in column {}", label.words.empty() ? shown : in_quotes(shown),
                         label.name.empty() ? std::to_string(index + 1) : in_quotes(label.name))};
   }
-  throw BadSetting(
-      "positive",
-      fmt::format("positive: the label has no class {}; {}", in_quotes(positive),
-                  suggest(positive, {class_name(label, smaller), class_name(label, larger)})));
+  throw BadSetting("positive",
+                   fmt::format("positive: the label has no class {}; {}", in_quotes(positive),
+                               text::suggest(positive, {class_name(label, smaller),
+                                                        class_name(label, larger)})));
 }
 
 std::vector<double> choose_moving(const Settings& settings, const std::vector<std::string>& names,
@@ -161,4 +161,4 @@ std::vector<double> choose_moving(const Settings& settings, const std::vector<st
   return moving;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::data

@@ -7,7 +7,7 @@
 #include "data/table.hpp"
 #include "perfsweep/settings.hpp"
 
-namespace perfsweep {
+namespace perfsweep::data {
 
 /// The column that the key `label` picks, and its class that the key `positive` makes +1.
 struct Label {
@@ -30,4 +30,4 @@ std::vector<std::string> column_names(const Table& table);
 /// A feature as a number: TRUE is 1, while FALSE and the word of a constant column are 0.
 double feature_value(const Column& column, std::size_t row);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::data

@@ -11,7 +11,7 @@
 #include "data/synthetic.hpp"
 #include "perfsweep/error.hpp"
 
-namespace perfsweep {
+namespace perfsweep::data {
 namespace {
 
 std::vector<Key> with_common_keys(std::vector<Key> keys) {
@@ -159,4 +159,4 @@ double majority_rate(const Rows& rows) {
   return static_cast<double>(std::max(positives, rows.size() - positives)) / rows.size();
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::data

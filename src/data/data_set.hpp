@@ -7,7 +7,7 @@
 #include "perfsweep/rows.hpp"
 #include "perfsweep/settings.hpp"
 
-namespace perfsweep {
+namespace perfsweep::data {
 
 struct DataSet {
   Rows train;
@@ -36,4 +36,4 @@ std::string fingerprint(const Table& table, const Settings& settings);
 /// The share of rows in the larger class.
 double majority_rate(const Rows& rows);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::data

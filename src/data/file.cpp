@@ -9,7 +9,7 @@
 #include "data/table.hpp"
 #include "perfsweep/error.hpp"
 
-namespace perfsweep {
+namespace perfsweep::data {
 
 std::string read_file(const std::filesystem::path& path, std::size_t byte_limit) {
   const auto unreadable = [&](int error) {
@@ -42,4 +42,4 @@ std::string read_file(const std::filesystem::path& path, std::size_t byte_limit)
   }
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::data

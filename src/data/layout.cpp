@@ -14,10 +14,10 @@
 #include "data/records.hpp"
 #include "perfsweep/error.hpp"
 
-namespace perfsweep {
+namespace perfsweep::data {
 namespace {
 
-using Holds = Layout::Holds;
+using Holds = TableLayout::Holds;
 using Records = std::span<const CsvRecord>;
 
 std::string_view cell_at(const CsvRecord& row, std::size_t column) {
@@ -151,7 +151,7 @@ bool has_row_names(Records rows) {
   return names.size() == rows.size() && count_in_column(rows, 0, is_fraction) == 0;
 }
 
-void name_columns(Layout& layout, const CsvRecord& header, Records data,
+void name_columns(TableLayout& layout, const CsvRecord& header, Records data,
                   const std::string& source) {
   auto& names = layout.names = header.cells;
   auto& holds = layout.holds;
@@ -183,7 +183,7 @@ void name_columns(Layout& layout, const CsvRecord& header, Records data,
 
 }  // namespace
 
-Layout find_layout(std::string_view text, const std::string& source) {
+TableLayout find_layout(std::string_view text, const std::string& source) {
   const Sample sample = best_sample(text, source);
   const Records rows = sample.rows;
   // The later half of the rows with a number is clear of titles and the header.
@@ -193,7 +193,7 @@ Layout find_layout(std::string_view text, const std::string& source) {
   const std::size_t start = std::ranges::find_if(rows, has_number) - rows.begin();
   const Records body = rows.subspan((start + rows.size()) / 2);
 
-  Layout layout;
+  TableLayout layout;
   layout.delimiter = sample.delimiter;
   layout.holds = usual_contents(body);
   layout.names.resize(layout.holds.size());
@@ -230,4 +230,4 @@ Layout find_layout(std::string_view text, const std::string& source) {
   return layout;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::data

@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
-namespace perfsweep {
+namespace perfsweep::data {
 
 /// How a table lies in its file, judged from the first rows.
-struct Layout {
+struct TableLayout {
   enum class Holds { numbers, words, row_names, nothing };
 
   char delimiter = ',';
@@ -23,6 +23,6 @@ struct Layout {
 
 /// Finds the delimiter, a title, the header and an index column. Throws BadInput if `text` has no
 /// table. A faulty row is taken as data, so that it is refused later and never skipped.
-Layout find_layout(std::string_view text, const std::string& source);
+TableLayout find_layout(std::string_view text, const std::string& source);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::data

@@ -11,7 +11,7 @@
 #include "data/table.hpp"
 #include "perfsweep/error.hpp"
 
-namespace perfsweep {
+namespace perfsweep::data {
 namespace {
 
 struct RowInProgress {
@@ -94,4 +94,4 @@ void CsvReader::read_row(CsvRecord& record) {
   record.cells.resize(row.filled);
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::data

@@ -8,7 +8,7 @@
 
 struct csv_parser;
 
-namespace perfsweep {
+namespace perfsweep::data {
 
 inline constexpr std::size_t longest_row = std::size_t{4} << 20;
 
@@ -42,4 +42,4 @@ class CsvReader {
   std::unique_ptr<csv_parser, void (*)(csv_parser*)> parser_;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::data

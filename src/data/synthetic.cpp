@@ -9,7 +9,7 @@
 #include "data/columns.hpp"
 #include "perfsweep/error.hpp"
 
-namespace perfsweep {
+namespace perfsweep::data {
 namespace {
 
 // Each row has a stream of its own, so more rows leave the earlier ones as they were.
@@ -81,4 +81,4 @@ DataSet synthetic_data_set(const Settings& settings) {
   return data;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::data

@@ -13,7 +13,7 @@
 #include "data/records.hpp"
 #include "perfsweep/error.hpp"
 
-namespace perfsweep {
+namespace perfsweep::data {
 namespace {
 
 /// Sums of squares of such numbers stay finite.
@@ -48,10 +48,11 @@ std::size_t count_lines(std::string_view text, const std::string& source) {
 /// Adds the rows of a file to a table, and refuses the first cell that does not belong.
 class TableBuilder {
  public:
-  TableBuilder(Table& table, const Layout& layout, std::size_t rows)
+  TableBuilder(Table& table, const TableLayout& layout, std::size_t rows)
       : table_(table), layout_(layout) {
     for (std::size_t i = 0; i < layout.holds.size(); ++i) {
-      if (layout.holds[i] == Layout::Holds::numbers || layout.holds[i] == Layout::Holds::words) {
+      if (layout.holds[i] == TableLayout::Holds::numbers ||
+          layout.holds[i] == TableLayout::Holds::words) {
         table.columns.push_back({layout.names[i], {}, {}, i + 1});
       }
     }
@@ -69,7 +70,7 @@ class TableBuilder {
     for (Column& column : table_.columns) {
       const std::size_t i = column.position - 1;
       const std::string_view cell = i < row.cells.size() ? row.cells[i] : std::string_view();
-      const bool words = layout_.holds[i] == Layout::Holds::words;
+      const bool words = layout_.holds[i] == TableLayout::Holds::words;
       column.values.push_back(words ? word(cell, column) : number(cell, column));
     }
   }
@@ -103,7 +104,7 @@ class TableBuilder {
                       row.written == 1 ? "" : "s", width));
     }
     for (std::size_t i = 0; i < row.cells.size(); ++i) {
-      if (layout_.holds[i] != Layout::Holds::nothing || row.cells[i].empty()) continue;
+      if (layout_.holds[i] != TableLayout::Holds::nothing || row.cells[i].empty()) continue;
       throw BadInput(
           fmt::format("{}, line {}, column {}: {} is in a column that other rows leave empty",
                       table_.source, row.line, i + 1, in_quotes(row.cells[i])));
@@ -174,7 +175,7 @@ class TableBuilder {
   }
 
   Table& table_;
-  const Layout& layout_;
+  const TableLayout& layout_;
   /// The file's decimal mark, the first cell that has it, and whether a cell proves it to be one.
   char mark_ = 0;
   std::string first_mark_;
@@ -200,7 +201,7 @@ Table parse_table(std::string_view bytes, std::string source) {
   if (bytes.starts_with("\uFEFF")) bytes.remove_prefix(3);
   const std::size_t lines = count_lines(bytes, source);
   try {
-    const Layout layout = find_layout(bytes, source);
+    const TableLayout layout = find_layout(bytes, source);
     Table table{source, {}, layout.notes, {}};
     TableBuilder builder(table, layout, lines);
     CsvReader reader(bytes, layout.delimiter, source);
@@ -231,4 +232,4 @@ std::string place(const Table& table, std::size_t line, const Column& column) {
                      column.name.empty() ? "" : " (" + in_quotes(column.name) + ")");
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::data

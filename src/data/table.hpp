@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace perfsweep {
+namespace perfsweep::data {
 
 inline constexpr std::size_t largest_data_file = std::size_t{1} << 30;
 inline constexpr std::size_t most_rows = 10'000'000;
@@ -49,4 +49,4 @@ std::string fingerprint(const Table& table);
 /// The start of a message about a cell: `a.csv, line 3, column 2 ("age")`.
 std::string place(const Table& table, std::size_t line, const Column& column);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::data

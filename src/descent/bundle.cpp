@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace perfsweep {
+namespace perfsweep::descent {
 namespace {
 
 // A segment is short enough for a stop to be prompt, and for its draws to stay in the cache.
@@ -64,7 +64,7 @@ class Stepper {
   const RowSource& source_;
   std::vector<double> gamma_;
   std::vector<std::uint32_t> draws_;
-  std::vector<Lane> lanes_;
+  std::vector<kernels::Lane> lanes_;
 };
 
 }  // namespace
@@ -133,4 +133,4 @@ void descend(const Variant& variant, const Recorder& recorder, const Course& cou
   }
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::descent

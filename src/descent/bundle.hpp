@@ -3,10 +3,10 @@
 #include <functional>
 #include <vector>
 
+#include "core/task.hpp"
 #include "descent/recording.hpp"
-#include "descent/supervisor.hpp"
 
-namespace perfsweep {
+namespace perfsweep::descent {
 
 /// The SGD loop: takes runs of one course, which have all done `steps_done` steps, to their end.
 /// A run without `numbers` starts afresh. Runs have one seed if they have
@@ -16,4 +16,4 @@ void descend(const Variant& variant, const Recorder& recorder, const Course& cou
              std::vector<RunState> runs, std::int64_t steps_done, Supervisor& supervisor,
              const std::function<void(RunState&)>& ended);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::descent

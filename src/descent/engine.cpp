@@ -8,7 +8,7 @@
 
 #include "descent/bundle.hpp"
 
-namespace perfsweep {
+namespace perfsweep::descent {
 namespace {
 
 constexpr std::size_t kept_variants = 8;
@@ -16,8 +16,8 @@ constexpr std::size_t kept_variants = 8;
 bool same_data(const Settings& a, const Settings& b) {
   static const std::set<std::string> deciding = [] {
     std::set<std::string> names = {"features"};
-    for (const Key& key : file_data_keys()) names.insert(key.name);
-    for (const Key& key : synthetic_data_keys()) names.insert(key.name);
+    for (const Key& key : data::file_data_keys()) names.insert(key.name);
+    for (const Key& key : data::synthetic_data_keys()) names.insert(key.name);
     return names;
   }();
   return std::ranges::all_of(deciding, [&](const std::string& name) {
@@ -53,7 +53,7 @@ std::string current_message() {
 
 struct Engine::Prepared {
   Prepared(std::size_t index, Settings settings, const ProblemKind& kind,
-           std::shared_ptr<const DataSet> data, Target target)
+           std::shared_ptr<const data::DataSet> data, Target target)
       : index(index),
         variant(std::move(settings), kind, std::move(data), target),
         recorder(variant) {}
@@ -71,7 +71,7 @@ struct Engine::Bundle {
   std::int64_t steps_done;
 };
 
-Engine::Engine(Experiment experiment, Inputs inputs, Target target)
+Engine::Engine(Experiment experiment, spec::Inputs inputs, Target target)
     : experiment_(std::move(experiment)), inputs_(std::move(inputs)), target_(target) {}
 
 std::shared_ptr<const Engine::Prepared> Engine::prepare(std::size_t variant) {
@@ -80,14 +80,15 @@ std::shared_ptr<const Engine::Prepared> Engine::prepare(std::size_t variant) {
     if (prepared->index == variant) return prepared;
   }
   Settings settings = experiment_.settings(variant);
-  std::shared_ptr<const DataSet> data;
+  std::shared_ptr<const data::DataSet> data;
   for (const auto& prepared : recent_) {
     if (same_data(settings, prepared->variant.settings)) data = prepared->variant.data;
   }
   if (recent_.size() == kept_variants) recent_.pop_front();
   if (!data) {
-    data = std::make_shared<DataSet>(
-        inputs_.kind->uses_data ? make_data_set(settings, inputs_.table.get()) : DataSet{});
+    data = std::make_shared<data::DataSet>(inputs_.kind->uses_data
+                                               ? data::make_data_set(settings, inputs_.table.get())
+                                               : data::DataSet{});
   }
   return recent_.emplace_back(
       std::make_shared<Prepared>(variant, std::move(settings), *inputs_.kind, data, target_));
@@ -100,7 +101,7 @@ std::shared_ptr<const Variant> Engine::variant(std::size_t index) {
 
 Layout Engine::layout_of(std::size_t variant) { return prepare(variant)->recorder.layout(); }
 
-Survey Engine::survey(const Spec& spec) {
+Survey Engine::survey(const spec::Spec& spec) {
   const Grid& grid = experiment_.grid;
   Survey survey;
   survey.costs.resize(grid.variants());
@@ -192,4 +193,4 @@ void Engine::run_bundle(const Bundle& bundle, std::vector<RunState> runs, Superv
   }
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::descent

@@ -5,12 +5,12 @@
 #include <mutex>
 #include <span>
 
-#include "descent/cost.hpp"
-#include "descent/supervisor.hpp"
-#include "kernels/target.hpp"
+#include "core/cost.hpp"
+#include "core/target.hpp"
+#include "core/task.hpp"
 #include "spec/spec.hpp"
 
-namespace perfsweep {
+namespace perfsweep::descent {
 
 class Variant;
 struct Course;
@@ -30,10 +30,10 @@ struct Survey {
 /// Does an experiment's runs. Any number of threads may use one engine.
 class Engine {
  public:
-  Engine(Experiment experiment, Inputs inputs, Target target);
+  Engine(Experiment experiment, spec::Inputs inputs, Target target);
 
   /// Checks every wanted run of the spec that the engine was made from. Throws BadInput.
-  Survey survey(const Spec& spec);
+  Survey survey(const spec::Spec& spec);
   /// Does the task's runs until they end or a stop is requested. `layout` is that of the results.
   void execute(const Task& task, const Layout& layout, Supervisor& supervisor);
   std::shared_ptr<const Variant> variant(std::size_t index);
@@ -47,11 +47,11 @@ class Engine {
   void run_bundle(const Bundle& bundle, std::vector<RunState> runs, Supervisor& supervisor);
 
   const Experiment experiment_;
-  const Inputs inputs_;
+  const spec::Inputs inputs_;
   const Target target_;
   std::mutex mutex_;
   /// The variants used last, oldest first. Each may hold a data set, so only a few are kept.
   std::deque<std::shared_ptr<const Prepared>> recent_;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::descent

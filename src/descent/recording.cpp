@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/checkpoints.hpp"
 #include "problems/vectors.hpp"
-#include "spec/checkpoints.hpp"
 #include "text/names.hpp"
 
-namespace perfsweep {
+namespace perfsweep::descent {
 namespace {
 
 using enum Variable::Shape;
@@ -42,7 +42,7 @@ Recorder::Recorder(const Variant& variant) : variant_(variant) {
 
 Recorder::Slot Recorder::add(const std::string& name, Variable::Shape shape,
                              const std::string& meaning) {
-  if (!is_identifier(name) || layout_.find(name) != nullptr) {
+  if (!text::is_identifier(name) || layout_.find(name) != nullptr) {
     throw BadSetting("kind", fmt::format("a measure cannot be called \"{}\": the name is taken, or "
                                          "not an identifier",
                                          name));
@@ -85,8 +85,8 @@ void Recorder::add_summaries(const Vector& start) {
     add("test_majority_rate", scalar, "share of the larger class in the test data");
     add("training_rows", scalar, "number of training rows");
     const Rows& test = variant_.data->test;
-    data_fact_values_ = {majority_rate(variant_.population()),
-                         test.empty() ? not_a_number : majority_rate(test),
+    data_fact_values_ = {data::majority_rate(variant_.population()),
+                         test.empty() ? not_a_number : data::majority_rate(test),
                          static_cast<double>(variant_.training_rows)};
   }
   if (variant_.model->constants({0, 1, variant_.batch, 0, start, 0})) {
@@ -113,7 +113,7 @@ void Recorder::add_summaries(const Vector& start) {
 
 void Recorder::measure(std::span<RunState> runs, const Course& course, std::size_t checkpoint,
                        const RowSource& source, int threads) const {
-  std::vector<Probe> probes;
+  std::vector<kernels::Probe> probes;
   probes.reserve(runs.size());
   for (RunState& run : runs) {
     // A measure that is estimated takes fresh samples at each checkpoint.
@@ -126,30 +126,31 @@ void Recorder::measure(std::span<RunState> runs, const Course& course, std::size
     std::fill_n(run.record() + slot + checkpoint, repeats, value);
     if (!std::isfinite(value)) run.status = Status::diverged;
   };
-  const auto put_all = [&](Slot slot, double Probe::*measure) {
+  const auto put_all = [&](Slot slot, double kernels::Probe::*measure) {
     for (std::size_t i = 0; i < runs.size(); ++i) put(runs[i], slot, probes[i].*measure);
   };
   const auto evaluate = [&](const Rows& rows) {
-    variant_.kernel->evaluate(rows, Kernel::Measure::risk_and_accuracy, probes, threads);
+    variant_.kernel->evaluate(rows, kernels::Kernel::Measure::risk_and_accuracy, probes, threads);
   };
 
-  variant_.kernel->evaluate(source.objective(), Kernel::Measure::everything, probes, threads);
-  put_all(sps_, &Probe::sps);
-  put_all(risk_, &Probe::risk);
-  if (accuracy_ != absent) put_all(accuracy_, &Probe::accuracy);
+  variant_.kernel->evaluate(source.objective(), kernels::Kernel::Measure::everything, probes,
+                            threads);
+  put_all(sps_, &kernels::Probe::sps);
+  put_all(risk_, &kernels::Probe::risk);
+  if (accuracy_ != absent) put_all(accuracy_, &kernels::Probe::accuracy);
   if (own_risks_ != absent) {
     const bool single_pass = variant_.sampling == Sampling::single_pass;
-    put_all(own_risks_ + (single_pass ? points : 0), &Probe::risk);
+    put_all(own_risks_ + (single_pass ? points : 0), &kernels::Probe::risk);
     evaluate(single_pass ? source.own() : variant_.population());
-    put_all(own_risks_ + (single_pass ? 0 : points), &Probe::risk);
+    put_all(own_risks_ + (single_pass ? 0 : points), &kernels::Probe::risk);
   }
   if (!variant_.data->test.empty()) {
     evaluate(variant_.data->test);
-    put_all(test_accuracy_, &Probe::accuracy);
+    put_all(test_accuracy_, &kernels::Probe::accuracy);
   }
 
   for (RunState& run : runs) {
-    const Vector theta = to_vector(run[RunState::theta]);
+    const Vector theta = problems::to_vector(run[RunState::theta]);
     const double norm = theta.norm();
     if (norm <= diverged_norm) {
       run.largest_norm() = std::max(run.largest_norm(), norm);
@@ -165,7 +166,8 @@ void Recorder::measure(std::span<RunState> runs, const Course& course, std::size
     }
     if (distance_ != absent) {
       if (auto stable = variant_.model->stable_point(run.epsilon)) {
-        put(run, distance_, std::pow(distance_between(run[RunState::theta], span_of(*stable)), 2));
+        put(run, distance_,
+            std::pow(distance_between(run[RunState::theta], problems::span_of(*stable)), 2));
       }
     }
     if (own_measure_count_ > 0 && run.status != Status::diverged) {
@@ -229,7 +231,7 @@ void Recorder::record_optimum(RunState& run, const Vector& start, const RowSourc
   double* record = run.record();
   const std::span<const double> output(
       record + (theta_average_ != absent ? theta_average_ : theta_), run.parameters);
-  const Vector theta = to_vector(output);
+  const Vector theta = problems::to_vector(output);
   const Deployment deployed{theta, run.epsilon};
   const auto optimum = variant_.optimum(source.objective(), deployed, interruption);
   if (!optimum) return;
@@ -237,9 +239,9 @@ void Recorder::record_optimum(RunState& run, const Vector& start, const RowSourc
   record[optimum_ + 1] = optimum->gap;
   record[optimum_ + 2] = (start - optimum->theta).norm();
   if (excess_risk_ != absent) {
-    Probe probe{run.seed, run.epsilon, output};
-    variant_.kernel->evaluate(source.objective(), Kernel::Measure::risk_and_accuracy, {&probe, 1},
-                              threads);
+    kernels::Probe probe{run.seed, run.epsilon, output};
+    variant_.kernel->evaluate(source.objective(), kernels::Kernel::Measure::risk_and_accuracy,
+                              {&probe, 1}, threads);
     record[excess_risk_] = probe.risk - optimum->risk;
   }
   // Under a shift the population would have to be solved for every run.
@@ -249,4 +251,4 @@ void Recorder::record_optimum(RunState& run, const Vector& start, const RowSourc
   }
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::descent

@@ -6,7 +6,7 @@
 #include "descent/sampling.hpp"
 #include "descent/schedule.hpp"
 
-namespace perfsweep {
+namespace perfsweep::descent {
 
 /// What the runs with one variant, K and T have in common.
 struct Course {
@@ -59,4 +59,4 @@ class Recorder {
   std::vector<double> data_fact_values_;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::descent

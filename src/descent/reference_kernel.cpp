@@ -6,7 +6,7 @@
 
 #include "descent/geometry.hpp"
 
-namespace perfsweep {
+namespace perfsweep::descent {
 namespace {
 
 // Where a problem has no exact expectation, each measure takes two batches of this size.
@@ -45,7 +45,7 @@ Vector mean_of(std::size_t count, int threads, const Term& term) {
   return sums[0] / static_cast<double>(count);
 }
 
-class ReferenceKernel : public Kernel {
+class ReferenceKernel : public kernels::Kernel {
  public:
   ReferenceKernel(const Model& model, double batch, const Domain& domain)
       : model_(model),
@@ -57,11 +57,11 @@ class ReferenceKernel : public Kernel {
 
   std::size_t width() const override { return 1; }
 
-  void advance(const Rows& rows, std::int64_t K, const Segment& segment,
-               std::span<const Lane> lanes, int threads) const override {
-    for (const Lane& lane : lanes) {
-      Vector theta = to_vector(lane.theta);
-      Vector deployed = to_vector(lane.deployed);
+  void advance(const Rows& rows, std::int64_t K, const kernels::Segment& segment,
+               std::span<const kernels::Lane> lanes, int threads) const override {
+    for (const kernels::Lane& lane : lanes) {
+      Vector theta = problems::to_vector(lane.theta);
+      Vector deployed = problems::to_vector(lane.deployed);
       Eigen::Map<Vector> sum(lane.theta_sum.data(), std::ssize(lane.theta_sum));
       for (std::size_t i = 0; i < segment.gamma.size(); ++i) {
         const std::int64_t step = segment.first_step + static_cast<std::int64_t>(i);
@@ -79,10 +79,10 @@ class ReferenceKernel : public Kernel {
     }
   }
 
-  void evaluate(const Rows& rows, Measure what, std::span<Probe> probes,
+  void evaluate(const Rows& rows, Measure what, std::span<kernels::Probe> probes,
                 int threads) const override {
-    for (Probe& probe : probes) {
-      const Vector theta = to_vector(probe.theta);
+    for (kernels::Probe& probe : probes) {
+      const Vector theta = problems::to_vector(probe.theta);
       const Deployment deployed{theta, probe.epsilon};
       if (classifier_ != nullptr) {
         evaluate_rows(deployed, rows, what, probe, threads);
@@ -113,7 +113,8 @@ class ReferenceKernel : public Kernel {
   Vector row_gradient(const Vector& theta, const Deployment& deployed, const Rows& rows,
                       std::span<const std::uint32_t> draws, int threads) const {
     return mean_of(batch_ > 0 ? batch_ : rows.size(), threads, [&](std::size_t i) {
-      const Vector z = classifier_->respond(deployed, sample_of(rows, batch_ > 0 ? draws[i] : i));
+      const Vector z =
+          classifier_->respond(deployed, problems::sample_of(rows, batch_ > 0 ? draws[i] : i));
       return checked(model_.gradient(theta, z));
     });
   }
@@ -127,11 +128,11 @@ class ReferenceKernel : public Kernel {
     });
   }
 
-  void evaluate_rows(const Deployment& deployed, const Rows& rows, Measure what, Probe& probe,
-                     int threads) const {
+  void evaluate_rows(const Deployment& deployed, const Rows& rows, Measure what,
+                     kernels::Probe& probe, int threads) const {
     const Eigen::Index slopes = what == Measure::everything ? parameters_ : 0;
     const Vector mean = mean_of(rows.size(), threads, [&](std::size_t row) {
-      const Vector z = classifier_->respond(deployed, sample_of(rows, row));
+      const Vector z = classifier_->respond(deployed, problems::sample_of(rows, row));
       Vector term(slopes + 2);
       if (slopes > 0) term.head(slopes) = checked(model_.gradient(deployed.theta, z));
       term[slopes] = model_.loss(deployed.theta, z);
@@ -144,7 +145,7 @@ class ReferenceKernel : public Kernel {
   }
 
   // For independent batch gradients a and b, E⟨a, b⟩ = ‖∇J‖², where E‖a‖² would add the variance.
-  void estimate(const Deployment& deployed, Probe& probe, int threads) const {
+  void estimate(const Deployment& deployed, kernels::Probe& probe, int threads) const {
     const auto batch = [&](std::size_t first) {
       return mean_of(estimate_batch, threads, [&](std::size_t i) {
         Random random(probe.seed, Purpose::measure, first + i);
@@ -172,9 +173,9 @@ class ReferenceKernel : public Kernel {
 
 }  // namespace
 
-std::unique_ptr<Kernel> make_reference_kernel(const Model& model, double batch,
-                                              const Domain& domain) {
+std::unique_ptr<kernels::Kernel> make_reference_kernel(const Model& model, double batch,
+                                                       const Domain& domain) {
   return std::make_unique<ReferenceKernel>(model, batch, domain);
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::descent

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "store/record.hpp"
+#include "core/record.hpp"
 
-namespace perfsweep {
+namespace perfsweep::descent {
 
 /// A run between two steps. `numbers` and the step count are all that it needs to go on.
 struct RunState {
@@ -32,4 +32,4 @@ struct RunState {
   }
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::descent

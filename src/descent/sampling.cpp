@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace perfsweep {
+namespace perfsweep::descent {
 
 RowSource::RowSource(const Variant& variant, std::uint64_t seed) : variant_(variant) {
   if (!variant.has_own_rows()) return;
@@ -45,4 +45,4 @@ void RowSource::draw(std::uint64_t seed, std::uint64_t first, std::span<std::uin
   }
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::descent

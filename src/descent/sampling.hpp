@@ -6,7 +6,7 @@
 
 #include "descent/variant.hpp"
 
-namespace perfsweep {
+namespace perfsweep::descent {
 
 /// The rows that runs train on. With `shared` sampling any seed's source serves every seed.
 class RowSource {
@@ -31,4 +31,4 @@ class RowSource {
   std::vector<std::uint32_t> shuffled_;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::descent

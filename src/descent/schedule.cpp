@@ -5,7 +5,7 @@
 
 #include "descent/variant.hpp"
 
-namespace perfsweep {
+namespace perfsweep::descent {
 namespace {
 
 // The largest distance from the start to a point of the domain. A start that may be drawn counts as
@@ -70,4 +70,4 @@ double Schedule::first() const {
   return gamma;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::descent

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-namespace perfsweep {
+namespace perfsweep::descent {
 
 class Variant;
 
@@ -26,4 +26,4 @@ class Schedule {
   double offset_;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::descent

@@ -9,7 +9,7 @@
 #include "kernels/simd.hpp"
 #include "problems/vectors.hpp"
 
-namespace perfsweep {
+namespace perfsweep::descent {
 namespace {
 
 constexpr double most_samples = 1e15;
@@ -33,15 +33,15 @@ Domain domain_of(const Settings& settings, const Model& model) {
   return {geometry == "entropy" ? entropy : simplex, 1};
 }
 
-std::size_t training_rows_of(const Settings& settings, const DataSet& data) {
+std::size_t training_rows_of(const Settings& settings, const data::DataSet& data) {
   const bool chosen = settings.has("file") && settings.whole("rows") > 0;
   return chosen ? settings.whole("rows") : data.train.size();
 }
 
 }  // namespace
 
-Variant::Variant(Settings values, const ProblemKind& kind, std::shared_ptr<const DataSet> data_set,
-                 Target best_target)
+Variant::Variant(Settings values, const ProblemKind& kind,
+                 std::shared_ptr<const data::DataSet> data_set, Target best_target)
     : settings(std::move(values)),
       data(std::move(data_set)),
       sampling(kind.uses_data ? sampling_of(settings) : Sampling::shared),
@@ -57,7 +57,7 @@ Variant::Variant(Settings values, const ProblemKind& kind, std::shared_ptr<const
   check_start();
   check_sampling();
   if (target != Target::reference)
-    kernel = make_simd_kernel(target, settings, data->moving, domain);
+    kernel = kernels::make_simd_kernel(target, settings, data->moving, domain);
   if (!kernel) {
     target = Target::reference;
     kernel = make_reference_kernel(*model, batch, domain);
@@ -66,7 +66,7 @@ Variant::Variant(Settings values, const ProblemKind& kind, std::shared_ptr<const
 
 void Variant::check_start() const {
   if (parameters < 1) throw BadSetting("kind", "the problem has no parameters");
-  const Vector init = to_vector(settings.numbers("init"));
+  const Vector init = problems::to_vector(settings.numbers("init"));
   if (init.size() == 0) return;
   if (init.size() != parameters) {
     throw BadSetting("init",
@@ -125,7 +125,7 @@ void Variant::check(double epsilon, std::int64_t K, std::int64_t T) const {
 
 Vector Variant::start(std::uint64_t seed) const {
   const std::vector<double>& init = settings.numbers("init");
-  if (!init.empty()) return to_vector(init);
+  if (!init.empty()) return problems::to_vector(init);
   if (domain.geometry == Domain::Geometry::entropy) {
     return Vector::Constant(parameters, 1.0 / static_cast<double>(parameters));
   }
@@ -135,7 +135,7 @@ Vector Variant::start(std::uint64_t seed) const {
     throw std::length_error(
         fmt::format("the start has {} entries, but θ has {}", theta.size(), parameters));
   }
-  domain.project(span_of(theta));
+  domain.project(problems::span_of(theta));
   return theta;
 }
 
@@ -145,7 +145,7 @@ std::optional<Optimum> Variant::optimum(const Rows& rows, const Deployment& depl
   const auto solve = [&] {
     Rows responded(rows.size(), rows.features());
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      const Vector z = classifier->respond(deployed, sample_of(rows, row));
+      const Vector z = classifier->respond(deployed, problems::sample_of(rows, row));
       std::copy_n(z.begin(), rows.features(), responded.x(row).begin());
       responded.y(row) = z[z.size() - 1];
     }
@@ -170,4 +170,4 @@ RunCost Variant::cost() const {
           .width = kernel->width()};
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::descent

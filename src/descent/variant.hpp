@@ -4,14 +4,14 @@
 #include <mutex>
 #include <optional>
 
+#include "core/cost.hpp"
+#include "core/record.hpp"
+#include "core/target.hpp"
 #include "data/data_set.hpp"
-#include "descent/cost.hpp"
 #include "kernels/kernel.hpp"
-#include "kernels/target.hpp"
 #include "perfsweep/problem.hpp"
-#include "store/record.hpp"
 
-namespace perfsweep {
+namespace perfsweep::descent {
 
 enum class Sampling { shared, multiple_passes, single_pass };
 
@@ -19,7 +19,7 @@ enum class Sampling { shared, multiple_passes, single_pass };
 class Variant {
  public:
   /// `data_set` is empty for a problem without data. Throws BadSetting where keys contradict.
-  Variant(Settings values, const ProblemKind& kind, std::shared_ptr<const DataSet> data_set,
+  Variant(Settings values, const ProblemKind& kind, std::shared_ptr<const data::DataSet> data_set,
           Target best_target);
 
   /// Throws BadSetting if these runs cannot be done.
@@ -36,7 +36,7 @@ class Variant {
   RunCost cost() const;
 
   const Settings settings;
-  const std::shared_ptr<const DataSet> data;
+  const std::shared_ptr<const data::DataSet> data;
   const Sampling sampling;
   const std::unique_ptr<const Model> model;
   /// The model again, or null, according to its kind.
@@ -50,7 +50,7 @@ class Variant {
   /// m: how many rows a run trains on.
   const std::size_t training_rows;
   Target target;
-  std::unique_ptr<const Kernel> kernel;
+  std::unique_ptr<const kernels::Kernel> kernel;
 
  private:
   void check_start() const;
@@ -61,4 +61,4 @@ class Variant {
   mutable std::optional<Optimum> population_optimum_;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::descent

@@ -5,7 +5,7 @@
 
 #include "kernels/team.hpp"
 
-namespace perfsweep {
+namespace perfsweep::kernels {
 
 void ChunkedKernel::advance(const Rows& rows, std::int64_t K, const Segment& segment,
                             std::span<const Lane> lanes, int threads) const {
@@ -16,11 +16,11 @@ void ChunkedKernel::advance(const Rows& rows, std::int64_t K, const Segment& seg
   std::vector<Query> queries;
   packed.reserve(lanes.size());
   for (const Lane& lane : lanes) {
-    const PackedLane& own = packed.emplace_back(layout_, lane);
+    const PackedLane& own = packed.emplace_back(packing_, lane);
     queries.push_back({own.theta.data(), (K == 1 ? own.theta : own.deployed).data(), lane.epsilon});
   }
 
-  Team team({count, layout_.size(), segment.gamma.size() * lanes.size(), true, false}, grain_,
+  Team team({count, packing_.size(), segment.gamma.size() * lanes.size(), true, false}, grain_,
             threads, [&](std::size_t most_rows) { return make_sums(rows, most_rows); });
   // Neighbours that draw the same rows take their steps together.
   const auto take_steps = [&](int member, std::size_t first, std::size_t together) {
@@ -43,7 +43,7 @@ void ChunkedKernel::advance(const Rows& rows, std::int64_t K, const Segment& seg
       take_steps(member, first, end - first);
     }
   });
-  for (std::size_t i = 0; i < lanes.size(); ++i) packed[i].unpack(layout_, lanes[i]);
+  for (std::size_t i = 0; i < lanes.size(); ++i) packed[i].unpack(packing_, lanes[i]);
 }
 
 void ChunkedKernel::evaluate(const Rows& rows, Measure what, std::span<Probe> probes,
@@ -54,7 +54,7 @@ void ChunkedKernel::evaluate(const Rows& rows, Measure what, std::span<Probe> pr
   }
   const bool wants_sps = what == Measure::everything;
   const auto count = static_cast<double>(rows.size());
-  const std::size_t size = layout_.size();
+  const std::size_t size = packing_.size();
   std::vector<Query> queries(std::min(grain_.queries, probes.size()));
   AlignedDoubles models(queries.size() * size);
 
@@ -79,7 +79,7 @@ void ChunkedKernel::evaluate(const Rows& rows, Measure what, std::span<Probe> pr
       const std::size_t own = member == 0 ? together : 0;
       for (std::size_t i = 0; i < own; ++i) {
         double* model = &models[i * size];
-        layout_.pack(probes[first + i].theta, model);
+        packing_.pack(probes[first + i].theta, model);
         queries[i] = {model, model, probes[first + i].epsilon};
       }
       team.sum(member, {queries.data(), together}, {});
@@ -93,4 +93,4 @@ void ChunkedKernel::draw(std::uint64_t seed, std::uint64_t first, std::uint32_t 
   draw_rows_on(shape_.target, seed, first, count, rows);
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::kernels

@@ -3,11 +3,11 @@
 #include <memory>
 #include <utility>
 
-#include "kernels/layout.hpp"
+#include "kernels/packing.hpp"
 #include "kernels/row_sums.hpp"
 #include "kernels/shapes.hpp"
 
-namespace perfsweep {
+namespace perfsweep::kernels {
 
 /// What the SIMD kernels share: measures and steps for any batch and domain, from sums over rows.
 /// A kernel overrides `advance` for the cases that it can do faster.
@@ -21,10 +21,10 @@ class ChunkedKernel : public Kernel {
             std::span<std::uint32_t> rows) const override;
 
  protected:
-  ChunkedKernel(Shape shape, Layout layout, const Grain& grain)
-      : shape_(std::move(shape)), layout_(std::move(layout)), grain_(grain) {}
+  ChunkedKernel(Shape shape, Packing packing, const Grain& grain)
+      : shape_(std::move(shape)), packing_(std::move(packing)), grain_(grain) {}
 
-  const Layout& layout() const { return layout_; }
+  const Packing& packing() const { return packing_; }
   /// Working memory for up to `count` rows at a time.
   virtual std::unique_ptr<RowSums> make_sums(const Rows& rows, std::size_t count) const = 0;
   /// `descend` of domain-inl.hpp, on the kernel's target.
@@ -32,8 +32,8 @@ class ChunkedKernel : public Kernel {
 
  private:
   Shape shape_;
-  Layout layout_;
+  Packing packing_;
   Grain grain_;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::kernels

@@ -6,7 +6,7 @@
 #include <xmmintrin.h>
 #endif
 
-namespace perfsweep {
+namespace perfsweep::kernels {
 
 /// While it lives, this thread treats denormal numbers as zero. A run that converges to 0 passes
 /// through them, and on many processors each one stalls a whole vector for a hundred cycles.
@@ -41,4 +41,4 @@ class FlushDenormals {
   std::uint64_t saved_;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::kernels

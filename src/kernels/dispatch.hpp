@@ -8,7 +8,7 @@
 #include <array>
 #include <cstddef>
 
-#include "kernels/target.hpp"
+#include "core/target.hpp"
 
 /// The version of a per-target function for `target`; null if that target is not compiled.
 #define PERFSWEEP_FOR_TARGET(target, function)                                          \

@@ -8,18 +8,18 @@
 
 #include <cmath>
 
-#include "kernels/layout.hpp"
 #include "kernels/math-inl.hpp"
+#include "kernels/packing.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace perfsweep::HWY_NAMESPACE {
+namespace perfsweep::kernels::HWY_NAMESPACE {
 
 /// The largest of sign · vᵢ over the parameters.
-inline double largest(const Layout& layout, const double* v, double sign) {
+inline double largest(const Packing& packing, const double* v, double sign) {
   Vec most = all(-infinity);
-  for (std::size_t j = 0; j < layout.size(); j += N) {
+  for (std::size_t j = 0; j < packing.size(); j += N) {
     const Vec value = all(sign) * load(v + j);
-    most = hn::IfThenElse(hn::And(load(layout.used() + j) > zero(), value > most), value, most);
+    most = hn::IfThenElse(hn::And(load(packing.used() + j) > zero(), value > most), value, most);
   }
   return hn::GetLane(hn::MaxOfLanes(tag, most));
 }
@@ -46,12 +46,12 @@ HWY_INLINE void project_on_ball(double* theta, std::size_t size, double radius) 
 
 /// θᵢ ← max(θᵢ − τ, 0), with the τ that makes the sum 1. Michelot's iteration finds it without
 /// sorting: τ ← (Σ θᵢ − 1) / count over the θᵢ > τ, which rises until that set stops shrinking.
-inline void project_on_simplex(const Layout& layout, double* theta) {
+inline void project_on_simplex(const Packing& packing, double* theta) {
   // Measured from the largest θᵢ, τ is at least −1, and the 1 is not lost beside a huge θ.
-  const Vec top = all(largest(layout, theta, 1));
+  const Vec top = all(largest(packing, theta, 1));
   Vec poison = zero();  // NaN if any θᵢ is not finite
-  for (std::size_t j = 0; j < layout.size(); j += N) {
-    const auto used = load(layout.used() + j) > zero();
+  for (std::size_t j = 0; j < packing.size(); j += N) {
+    const auto used = load(packing.used() + j) > zero();
     poison = hn::MulAdd(load(theta + j), zero(), poison);
     store(hn::IfThenElse(used, load(theta + j) - top, all(-infinity)), theta + j);
   }
@@ -59,7 +59,7 @@ inline void project_on_simplex(const Layout& layout, double* theta) {
   for (double before = infinity;;) {
     Vec sum = zero();
     Vec above = zero();
-    for (std::size_t j = 0; j < layout.size(); j += N) {
+    for (std::size_t j = 0; j < packing.size(); j += N) {
       const auto kept = load(theta + j) > all(tau);
       sum = sum + hn::IfThenElseZero(kept, load(theta + j));
       above = above + hn::IfThenElseZero(kept, all(1));
@@ -70,36 +70,36 @@ inline void project_on_simplex(const Layout& layout, double* theta) {
     tau = (sum_of(sum) - 1) / count;
   }
   poison = hn::SumOfLanes(tag, poison);
-  for (std::size_t j = 0; j < layout.size(); j += N) {
+  for (std::size_t j = 0; j < packing.size(); j += N) {
     const Vec excess = load(theta + j) - all(tau);
     store(hn::IfThenElseZero(excess > zero(), excess) + poison, theta + j);
   }
 }
 
 /// θᵢ ∝ θᵢ exp(−γ (gradientᵢ − min gradient)).
-inline void entropy_step(const Layout& layout, double* theta, const double* gradient,
+inline void entropy_step(const Packing& packing, double* theta, const double* gradient,
                          double gamma) {
-  const Vec least = all(-largest(layout, gradient, -1));
+  const Vec least = all(-largest(packing, gradient, -1));
   Vec sum = zero();
-  for (std::size_t j = 0; j < layout.size(); j += N) {
+  for (std::size_t j = 0; j < packing.size(); j += N) {
     const Vec weight = load(theta + j) * exp_minus_abs(all(gamma) * (load(gradient + j) - least));
     store(weight, theta + j);
     sum = sum + weight;
   }
   const Vec share = all(1 / sum_of(sum));
-  for (std::size_t j = 0; j < layout.size(); j += N) {
+  for (std::size_t j = 0; j < packing.size(); j += N) {
     const Vec weight = load(theta + j) * share;
-    const Vec floor = load(layout.used() + j) * all(smallest_weight);
+    const Vec floor = load(packing.used() + j) * all(smallest_weight);
     store(hn::IfThenElse(weight < floor, floor, weight), theta + j);
   }
 }
 
 /// Adds θ to the lane's sum, if it has one, and takes a step along pull / count − l2 θ, where
 /// `pull` is minus the sum of `count` rows' gradients. It may overwrite `pull`.
-inline void descend(const Shape& shape, const Layout& layout, PackedLane& lane, double* pull,
+inline void descend(const Shape& shape, const Packing& packing, PackedLane& lane, double* pull,
                     std::size_t count, double gamma) {
   double* theta = lane.theta.data();
-  const std::size_t size = layout.size();
+  const std::size_t size = packing.size();
   for (std::size_t j = 0; j < lane.theta_sum.size(); j += N) {
     store(load(&lane.theta_sum[j]) + load(theta + j), &lane.theta_sum[j]);
   }
@@ -116,13 +116,13 @@ inline void descend(const Shape& shape, const Layout& layout, PackedLane& lane, 
     case Domain::Geometry::ball:
       return project_on_ball(theta, size, shape.domain.radius);
     case Domain::Geometry::simplex:
-      return project_on_simplex(layout, theta);
+      return project_on_simplex(packing, theta);
     case Domain::Geometry::entropy:
-      return entropy_step(layout, theta, result, gamma);
+      return entropy_step(packing, theta, result, gamma);
   }
 }
 
-}  // namespace perfsweep::HWY_NAMESPACE
+}  // namespace perfsweep::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

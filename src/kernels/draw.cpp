@@ -12,7 +12,7 @@
 #include "perfsweep/random.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace perfsweep::HWY_NAMESPACE {
+namespace perfsweep::kernels::HWY_NAMESPACE {
 
 #if HWY_TARGET == HWY_SCALAR
 
@@ -90,12 +90,12 @@ void draw(std::uint64_t seed, std::uint64_t first, std::uint32_t count,
 
 #endif
 
-}  // namespace perfsweep::HWY_NAMESPACE
+}  // namespace perfsweep::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-void perfsweep::draw_rows_on(Target target, std::uint64_t seed, std::uint64_t first,
-                             std::uint32_t count, std::span<std::uint32_t> rows) {
+void perfsweep::kernels::draw_rows_on(Target target, std::uint64_t seed, std::uint64_t first,
+                                      std::uint32_t count, std::span<std::uint32_t> rows) {
   PERFSWEEP_FOR_TARGET(target, draw)(seed, first, count, rows);
 }
 #endif

@@ -5,7 +5,7 @@
 
 #include "perfsweep/rows.hpp"
 
-namespace perfsweep {
+namespace perfsweep::kernels {
 
 /// The smallest θᵢ that an entropy step leaves: a weight of exactly 0 could never grow again.
 inline constexpr double smallest_weight = 1e-300;
@@ -64,4 +64,4 @@ class Kernel {
                     std::span<std::uint32_t> rows) const = 0;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::kernels

@@ -12,13 +12,13 @@
 #include "kernels/linear_wide-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace perfsweep::HWY_NAMESPACE {
+namespace perfsweep::kernels::HWY_NAMESPACE {
 
 /// The settings alone choose the order of every sum.
 class LinearKernel final : public ChunkedKernel {
  public:
   explicit LinearKernel(const LinearShape& shape)
-      : ChunkedKernel(shape, layout_of(shape), grain_of(shape)), shape_(shape) {}
+      : ChunkedKernel(shape, packing_of(shape), grain_of(shape)), shape_(shape) {}
 
   std::size_t width() const override { return narrow() && shape_.batch == 1 ? 8 * N : 4 * N; }
 
@@ -26,21 +26,21 @@ class LinearKernel final : public ChunkedKernel {
                std::span<const Lane> lanes, int threads) const override {
     const FlushDenormals flush;
     if (narrow() && lanes.size() == 1)
-      return LoneRun(shape_, layout(), rows, lanes[0]).advance(K, segment);
+      return LoneRun(shape_, packing(), rows, lanes[0]).advance(K, segment);
     if (narrow()) return NarrowBundle(shape_, rows, lanes).advance(K, segment);
     if (shape_.batch != 1) return ChunkedKernel::advance(rows, K, segment, lanes, threads);
     for (std::size_t first = 0; first < lanes.size(); first += N) {
-      WideBundle(shape_, layout(), rows, lanes.subspan(first, std::min(N, lanes.size() - first)))
+      WideBundle(shape_, packing(), rows, lanes.subspan(first, std::min(N, lanes.size() - first)))
           .advance(K, segment);
     }
   }
 
  private:
-  static Layout layout_of(const LinearShape& shape) {
-    Layout layout;
-    layout.append(shape.features, padded(shape.features));
-    if (shape.intercept) layout.append(1, N);
-    return layout;
+  static Packing packing_of(const LinearShape& shape) {
+    Packing packing;
+    packing.append(shape.features, padded(shape.features));
+    if (shape.intercept) packing.append(1, N);
+    return packing;
   }
 
   /// Very long models come one at a time, since each chunk of each query keeps a pull.
@@ -55,11 +55,11 @@ class LinearKernel final : public ChunkedKernel {
   }
 
   std::unique_ptr<RowSums> make_sums(const Rows& rows, std::size_t /*count*/) const override {
-    return std::make_unique<LinearSums>(shape_, rows, layout().size());
+    return std::make_unique<LinearSums>(shape_, rows, packing().size());
   }
 
   void step(PackedLane& lane, double* pull, std::size_t count, double gamma) const override {
-    descend(shape_, layout(), lane, pull, count, gamma);
+    descend(shape_, packing(), lane, pull, count, gamma);
   }
 
   LinearShape shape_;
@@ -69,11 +69,12 @@ std::unique_ptr<Kernel> make_linear(const LinearShape& shape) {
   return std::make_unique<LinearKernel>(shape);
 }
 
-}  // namespace perfsweep::HWY_NAMESPACE
+}  // namespace perfsweep::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-std::unique_ptr<perfsweep::Kernel> perfsweep::make_linear_kernel(const LinearShape& shape) {
+std::unique_ptr<perfsweep::kernels::Kernel> perfsweep::kernels::make_linear_kernel(
+    const LinearShape& shape) {
   return PERFSWEEP_FOR_TARGET(shape.target, make_linear)(shape);
 }
 #endif

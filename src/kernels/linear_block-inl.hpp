@@ -12,7 +12,7 @@
 #include "perfsweep/rows.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace perfsweep::HWY_NAMESPACE {
+namespace perfsweep::kernels::HWY_NAMESPACE {
 
 /// Chosen rows, looked up. Rows of label 0, which weigh nothing, make their count a multiple of N.
 struct RowBlock {
@@ -98,7 +98,7 @@ HWY_INLINE void add_rows(const double* const* rows, const double* w, double* pul
   }
 }
 
-}  // namespace perfsweep::HWY_NAMESPACE
+}  // namespace perfsweep::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

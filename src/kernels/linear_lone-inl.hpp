@@ -9,13 +9,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/layout.hpp"
 #include "kernels/linear_tiles-inl.hpp"
 #include "kernels/linear_update-inl.hpp"
 #include "kernels/math-inl.hpp"
+#include "kernels/packing.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace perfsweep::HWY_NAMESPACE {
+namespace perfsweep::kernels::HWY_NAMESPACE {
 
 inline constexpr std::size_t largest_narrow_batch = 8;
 
@@ -23,12 +23,12 @@ inline constexpr std::size_t largest_narrow_batch = 8;
 /// for the update.
 class LoneRun {
  public:
-  LoneRun(const LinearShape& shape, const Layout& layout, const Rows& rows, const Lane& lane)
+  LoneRun(const LinearShape& shape, const Packing& packing, const Rows& rows, const Lane& lane)
       : shape_(shape),
-        layout_(layout),
+        packing_(packing),
         rows_(rows),
         lane_(lane),
-        packed_(layout, lane),
+        packed_(packing, lane),
         masked_(padded(shape.features)),
         tile_size_(tile_size(shape.features)),
         tiles_(2 * padded(shape.batch) / N * tile_size_) {
@@ -45,7 +45,7 @@ class LoneRun {
     } else {
       single ? take_steps<false, true>(K, segment) : take_steps<false, false>(K, segment);
     }
-    packed_.unpack(layout_, lane_);
+    packed_.unpack(packing_, lane_);
   }
 
  private:
@@ -136,7 +136,7 @@ class LoneRun {
   }
 
   const LinearShape& shape_;
-  const Layout& layout_;
+  const Packing& packing_;
   const Rows& rows_;
   const Lane& lane_;
   PackedLane packed_;
@@ -148,7 +148,7 @@ class LoneRun {
   AlignedDoubles tiles_;
 };
 
-}  // namespace perfsweep::HWY_NAMESPACE
+}  // namespace perfsweep::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -10,13 +10,13 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/layout.hpp"
 #include "kernels/linear_stack-inl.hpp"
 #include "kernels/linear_tiles-inl.hpp"
 #include "kernels/math-inl.hpp"
+#include "kernels/packing.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace perfsweep::HWY_NAMESPACE {
+namespace perfsweep::kernels::HWY_NAMESPACE {
 
 /// One run's step is a chain of dependent operations, so each stage is done for all vectors of
 /// runs before the next, and the chains overlap. A step is so short that finding out what to do
@@ -212,7 +212,7 @@ class NarrowBundle {
   std::vector<Turn> turns_;
 };
 
-}  // namespace perfsweep::HWY_NAMESPACE
+}  // namespace perfsweep::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

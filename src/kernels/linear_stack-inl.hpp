@@ -9,7 +9,7 @@
 #include "kernels/linear_update-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace perfsweep::HWY_NAMESPACE {
+namespace perfsweep::kernels::HWY_NAMESPACE {
 
 /// What one row of the batch is to one vector of runs: three vectors, at these places.
 struct Term {
@@ -144,7 +144,7 @@ HWY_INLINE void pass_over_any(const Pass& p, const Stack& stack) {
   pass_over<RespondsToTheta, Updates, Scores, Single, Height>(p, stack);
 }
 
-}  // namespace perfsweep::HWY_NAMESPACE
+}  // namespace perfsweep::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -13,7 +13,7 @@
 #include "kernels/row_sums.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace perfsweep::HWY_NAMESPACE {
+namespace perfsweep::kernels::HWY_NAMESPACE {
 
 /// With the shift s = ε · moving ⊙ deployed, a row that moves has the score ⟨x, θ⟩ − ⟨s, θ⟩, and
 /// Σ w (x − s) = Σ w x − (Σ w) s. So no shifted row is ever formed.
@@ -213,7 +213,7 @@ class LinearSums final : public RowSums {
   AlignedDoubles thetas_, pulls_;
 };
 
-}  // namespace perfsweep::HWY_NAMESPACE
+}  // namespace perfsweep::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

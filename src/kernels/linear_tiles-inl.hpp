@@ -13,7 +13,7 @@
 #include "kernels/vector-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace perfsweep::HWY_NAMESPACE {
+namespace perfsweep::kernels::HWY_NAMESPACE {
 
 /// A tile holds one draw of one table: a vector of labels, one of each feature, and one of ones,
 /// which is the intercept's feature.
@@ -49,7 +49,7 @@ HWY_INLINE void prefetch_tile(const Rows& rows, const Seating::Table& table, std
   }
 }
 
-}  // namespace perfsweep::HWY_NAMESPACE
+}  // namespace perfsweep::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -9,7 +9,7 @@
 #include "kernels/vector-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace perfsweep::HWY_NAMESPACE {
+namespace perfsweep::kernels::HWY_NAMESPACE {
 
 /// The factor of the shift's direction before any row has taken w ε from it. Where the direction
 /// is θ itself, the decay is part of that factor, which saves one operation in five.
@@ -25,7 +25,7 @@ HWY_INLINE Vec updated(Vec theta, Vec decay, Vec direction, Vec of_direction, Ve
                     RespondsToTheta ? weight * x : hn::MulAdd(weight, x, decay * theta));
 }
 
-}  // namespace perfsweep::HWY_NAMESPACE
+}  // namespace perfsweep::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -14,22 +14,22 @@
 #include "kernels/prefetch.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace perfsweep::HWY_NAMESPACE {
+namespace perfsweep::kernels::HWY_NAMESPACE {
 
 /// Steps up to N runs side by side, so that one vector of exponentials serves them all.
 class WideBundle {
  public:
-  WideBundle(const LinearShape& shape, const Layout& layout, const Rows& rows,
+  WideBundle(const LinearShape& shape, const Packing& packing, const Rows& rows,
              std::span<const Lane> lanes)
       : shape_(shape),
-        layout_(layout),
+        packing_(packing),
         rows_(rows),
         lanes_(lanes),
         size_(padded(shape.features)),
         masked_(lanes.size() * size_),
-        pull_(layout.size()) {
+        pull_(packing.size()) {
     packed_.reserve(lanes.size());
-    for (const Lane& lane : lanes) packed_.emplace_back(layout, lane);
+    for (const Lane& lane : lanes) packed_.emplace_back(packing, lane);
   }
 
   void advance(std::int64_t K, const Segment& segment) {
@@ -40,7 +40,7 @@ class WideBundle {
     } else {
       alone ? take_steps<false, true>(K, segment) : take_steps<false, false>(K, segment);
     }
-    for (std::size_t i = 0; i < lanes_.size(); ++i) packed_[i].unpack(layout_, lanes_[i]);
+    for (std::size_t i = 0; i < lanes_.size(); ++i) packed_[i].unpack(packing_, lanes_[i]);
   }
 
  private:
@@ -85,7 +85,7 @@ class WideBundle {
                             constrained ? pull_.data() : packed_[i].theta.data()};
         if (n > 0 && !fused) {
           pass<RespondsToTheta, true, false>(i, update, {});
-          if (constrained) descend(shape_, layout_, packed_[i], pull_.data(), 1, last_gamma);
+          if (constrained) descend(shape_, packing_, packed_[i], pull_.data(), 1, last_gamma);
         }
         if (n == steps) continue;
         if (deployments.needs_copy()) packed_[i].deployed = packed_[i].theta;
@@ -153,7 +153,7 @@ class WideBundle {
   }
 
   const LinearShape& shape_;
-  const Layout& layout_;
+  const Packing& packing_;
   const Rows& rows_;
   std::span<const Lane> lanes_;
   std::size_t size_;
@@ -164,7 +164,7 @@ class WideBundle {
   std::vector<PackedLane> packed_;
 };
 
-}  // namespace perfsweep::HWY_NAMESPACE
+}  // namespace perfsweep::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

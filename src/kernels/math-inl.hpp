@@ -15,7 +15,7 @@
 #include "kernels/vector-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace perfsweep::HWY_NAMESPACE {
+namespace perfsweep::kernels::HWY_NAMESPACE {
 
 /// eˣ = scale · (even + odd) / (even − odd), with scale = 2ᵏ and two polynomials in r = x − k
 /// log 2.
@@ -198,7 +198,7 @@ struct Tally {
   Vec loss, correct;
 };
 
-}  // namespace perfsweep::HWY_NAMESPACE
+}  // namespace perfsweep::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

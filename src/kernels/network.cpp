@@ -12,7 +12,7 @@
 #include "kernels/network_block-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace perfsweep::HWY_NAMESPACE {
+namespace perfsweep::kernels::HWY_NAMESPACE {
 
 /// The rows that go through the layers together: a layer's input then stays in the first cache.
 constexpr std::size_t block_rows = 32;
@@ -62,7 +62,7 @@ class NetworkSums final : public RowSums {
 class NetworkKernel final : public ChunkedKernel {
  public:
   explicit NetworkKernel(const NetworkShape& shape)
-      : ChunkedKernel(shape, layout_of(shape),
+      : ChunkedKernel(shape, packing_of(shape),
                       {.chunk = 8 * block_rows, .block = block_rows, .queries = 1}),
         shape_(shape) {}
 
@@ -79,14 +79,14 @@ class NetworkKernel final : public ChunkedKernel {
   }
 
  private:
-  static Layout layout_of(const NetworkShape& shape) {
-    Layout layout;
+  static Packing packing_of(const NetworkShape& shape) {
+    Packing packing;
     for (std::size_t l = 0; l + 1 < shape.widths.size(); ++l) {
       for (std::size_t input = 0; input <= shape.widths[l]; ++input) {
-        layout.append(shape.widths[l + 1], padded(shape.widths[l + 1]));
+        packing.append(shape.widths[l + 1], padded(shape.widths[l + 1]));
       }
     }
-    return layout;
+    return packing;
   }
 
   /// For a batch that fits in one block. The update is part of the product that gives the
@@ -100,7 +100,7 @@ class NetworkKernel final : public ChunkedKernel {
     std::optional<NetworkBlock> own;
     if (batch == 1 && most_steps > 1) own.emplace(shape_, rows, 1);
     NetworkBlock& stepping = own ? *own : block;
-    PackedLane packed(layout(), lane);
+    PackedLane packed(packing(), lane);
     double* theta = packed.theta.data();
     Deployments deployments(K, segment);
     for (std::size_t n = 0; n < segment.gamma.size();) {
@@ -115,7 +115,7 @@ class NetworkKernel final : public ChunkedKernel {
         stepping.pull(theta, gamma / static_cast<double>(batch), 1 - gamma * shape_.l2, theta);
       }
     }
-    packed.unpack(layout(), lane);
+    packed.unpack(packing(), lane);
   }
 
   std::unique_ptr<RowSums> make_sums(const Rows& rows, std::size_t count) const override {
@@ -123,7 +123,7 @@ class NetworkKernel final : public ChunkedKernel {
   }
 
   void step(PackedLane& lane, double* pull, std::size_t count, double gamma) const override {
-    descend(shape_, layout(), lane, pull, count, gamma);
+    descend(shape_, packing(), lane, pull, count, gamma);
   }
 
   NetworkShape shape_;
@@ -133,11 +133,12 @@ std::unique_ptr<Kernel> make_network(const NetworkShape& shape) {
   return std::make_unique<NetworkKernel>(shape);
 }
 
-}  // namespace perfsweep::HWY_NAMESPACE
+}  // namespace perfsweep::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-std::unique_ptr<perfsweep::Kernel> perfsweep::make_network_kernel(const NetworkShape& shape) {
+std::unique_ptr<perfsweep::kernels::Kernel> perfsweep::kernels::make_network_kernel(
+    const NetworkShape& shape) {
   return PERFSWEEP_FOR_TARGET(shape.target, make_network)(shape);
 }
 #endif

@@ -14,7 +14,7 @@
 #include "kernels/product-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace perfsweep::HWY_NAMESPACE {
+namespace perfsweep::kernels::HWY_NAMESPACE {
 
 /// The activations and slopes of up to `capacity` rows, as matrices of units × rows. A layer's
 /// input ends in a unit that is always 1, so its biases are just the last row of its weights.
@@ -251,7 +251,7 @@ class NetworkBlock {
   std::size_t first_ = 0, count_ = 0;
 };
 
-}  // namespace perfsweep::HWY_NAMESPACE
+}  // namespace perfsweep::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

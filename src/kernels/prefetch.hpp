@@ -6,7 +6,7 @@
 
 #include "perfsweep/rows.hpp"
 
-namespace perfsweep {
+namespace perfsweep::kernels {
 
 /// Whether the rows outgrow a core's own cache, so that prefetching them pays.
 inline bool is_large(const Rows& rows) {
@@ -35,4 +35,4 @@ struct Lookahead {
   }
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::kernels

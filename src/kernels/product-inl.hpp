@@ -14,7 +14,7 @@
 #include "kernels/vector-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace perfsweep::HWY_NAMESPACE {
+namespace perfsweep::kernels::HWY_NAMESPACE {
 
 template <class T>
 struct Matrix {
@@ -191,7 +191,7 @@ inline void multiply_one_column(const Product& p, Lookahead& lookahead) {
   strip<Order::by_rows, hn::CappedTag<double, 1>, 1>(p, 0, lookahead);
 }
 
-}  // namespace perfsweep::HWY_NAMESPACE
+}  // namespace perfsweep::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "kernels/shapes.hpp"
 
-namespace perfsweep {
+namespace perfsweep::kernels {
 
 /// A model to add up over rows. The vectors are in the kernel's layout.
 struct Query {
@@ -45,4 +45,4 @@ struct Grain {
   std::size_t queries;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::kernels

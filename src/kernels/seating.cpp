@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace perfsweep {
+namespace perfsweep::kernels {
 namespace {
 
 /// Fills the columns in turn, each with up to `depth` runs.
@@ -50,4 +50,4 @@ Seating seat(std::span<const Lane> lanes, std::size_t columns) {
   return best;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::kernels

@@ -7,7 +7,7 @@
 
 #include "kernels/kernel.hpp"
 
-namespace perfsweep {
+namespace perfsweep::kernels {
 
 /// Which lane of which vector each run of a bundle takes. Vectors are stacked in tables, and a
 /// column of a table holds runs that draw the same rows, so a table transposes its rows once.
@@ -29,4 +29,4 @@ struct Seating {
 /// The seating in vectors of `columns` lanes that costs least.
 Seating seat(std::span<const Lane> lanes, std::size_t columns);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::kernels

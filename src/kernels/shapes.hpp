@@ -8,11 +8,11 @@
 #include <utility>
 #include <vector>
 
+#include "core/target.hpp"
 #include "kernels/kernel.hpp"
-#include "kernels/target.hpp"
 #include "perfsweep/domain.hpp"
 
-namespace perfsweep {
+namespace perfsweep::kernels {
 
 enum class Loss { sigmoid, logistic, hinge };
 
@@ -61,4 +61,4 @@ std::unique_ptr<Kernel> make_network_kernel(const NetworkShape& shape);
 void draw_rows_on(Target target, std::uint64_t seed, std::uint64_t first, std::uint32_t count,
                   std::span<std::uint32_t> rows);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::kernels

@@ -12,7 +12,7 @@
 #include "kernels/shapes.hpp"
 #include "perfsweep/error.hpp"
 
-namespace perfsweep {
+namespace perfsweep::kernels {
 namespace {
 
 Loss loss_named(const std::string& name) {
@@ -71,4 +71,4 @@ std::unique_ptr<Kernel> make_simd_kernel(Target target, const Settings& settings
                               settings.whole("response_steps")});
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::kernels

@@ -4,12 +4,12 @@
 #include <span>
 #include <vector>
 
+#include "core/target.hpp"
 #include "kernels/kernel.hpp"
-#include "kernels/target.hpp"
 #include "perfsweep/domain.hpp"
 #include "perfsweep/settings.hpp"
 
-namespace perfsweep {
+namespace perfsweep::kernels {
 
 /// The targets that this binary can run on this processor: `reference` first, the best last.
 std::vector<Target> available_targets();
@@ -19,4 +19,4 @@ std::vector<Target> available_targets();
 std::unique_ptr<Kernel> make_simd_kernel(Target target, const Settings& settings,
                                          std::span<const double> moving, const Domain& domain);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::kernels

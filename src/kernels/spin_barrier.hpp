@@ -3,7 +3,7 @@
 #include <atomic>
 #include <thread>
 
-namespace perfsweep {
+namespace perfsweep::kernels {
 
 /// A barrier for waits of microseconds. In a nested team libgomp counts more threads than cores,
 /// so its own barrier goes to sleep at once, and waking takes longer than the wait.
@@ -27,4 +27,4 @@ class SpinBarrier {
   std::atomic<unsigned> round_ = 0;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::kernels

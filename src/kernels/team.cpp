@@ -8,7 +8,7 @@
 
 #include "kernels/denormals.hpp"
 
-namespace perfsweep {
+namespace perfsweep::kernels {
 namespace {
 
 /// Bounds the memory for the chunks' sums, and with it the threads that one run can use.
@@ -123,4 +123,4 @@ void Team::add_pieces(std::size_t first, std::size_t count) {
   }
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::kernels

@@ -10,7 +10,7 @@
 #include "kernels/row_sums.hpp"
 #include "kernels/spin_barrier.hpp"
 
-namespace perfsweep {
+namespace perfsweep::kernels {
 
 /// Threads that take sums over rows together. Rows are cut into chunks by their number alone, and
 /// the chunks' sums are added in order, so threads change no bit.
@@ -73,4 +73,4 @@ class Team {
   std::atomic<std::size_t> next_ = 0;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::kernels

@@ -14,7 +14,7 @@
 #define PERFSWEEP_UNROLL _Pragma("GCC unroll 32")
 
 HWY_BEFORE_NAMESPACE();
-namespace perfsweep::HWY_NAMESPACE {
+namespace perfsweep::kernels::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::ScalableTag<double>;
@@ -119,7 +119,7 @@ HWY_INLINE void copy_all_transposed(const double* const* from, std::size_t count
   if (j < count) copy_transposed<few>(from, j, to + j * stride, stride);
 }
 
-}  // namespace perfsweep::HWY_NAMESPACE
+}  // namespace perfsweep::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

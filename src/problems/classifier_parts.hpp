@@ -5,7 +5,7 @@
 
 #include "problems/vectors.hpp"
 
-namespace perfsweep {
+namespace perfsweep::problems {
 
 /// 1 / (1 + e⁻ᵘ), without overflow.
 inline double sigmoid(double u) {
@@ -38,4 +38,4 @@ inline std::vector<Key> with_classifier_keys(std::vector<Key> own) {
   return own;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::problems

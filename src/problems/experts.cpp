@@ -3,7 +3,7 @@
 #include "problems/registry.hpp"
 #include "problems/vectors.hpp"
 
-namespace perfsweep {
+namespace perfsweep::problems {
 namespace {
 
 /// ℓ = ⟨θ, z⟩ on the simplex. Expert i costs zᵢ = baseᵢ + εθ′ᵢ ± noise, so a popular expert is
@@ -94,4 +94,4 @@ ProblemKind experts_problem() {
   return describe<Experts>("experts", "a linear loss on the simplex; popular experts cost more");
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::problems

@@ -3,7 +3,7 @@
 #include "problems/registry.hpp"
 #include "problems/vectors.hpp"
 
-namespace perfsweep {
+namespace perfsweep::problems {
 namespace {
 
 /// ℓ = ½(θ − z)², with z ~ N(μ + εθ′, σ²).
@@ -74,4 +74,4 @@ ProblemKind gaussian_problem() {
   return describe<Gaussian>("gaussian", "estimating a mean that follows the estimate; no bias");
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::problems

@@ -5,7 +5,7 @@
 #include "problems/minimise.hpp"
 #include "problems/registry.hpp"
 
-namespace perfsweep {
+namespace perfsweep::problems {
 namespace {
 
 /// A loss φ of the margin, with bounds on |φ′| and |φ″|.
@@ -150,4 +150,4 @@ ProblemKind linear_problem() {
   return describe<Linear>("linear", "a linear classifier whose rows move by −εθ");
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::problems

@@ -5,7 +5,7 @@
 
 #include "problems/vectors.hpp"
 
-namespace perfsweep {
+namespace perfsweep::problems {
 namespace {
 
 constexpr double wanted_gap = 1e-8;
@@ -64,4 +64,4 @@ Optimum minimise(const ConvexFunction& f, Eigen::Index parameters, const Domain&
   return best;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::problems

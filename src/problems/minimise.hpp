@@ -4,7 +4,7 @@
 
 #include "perfsweep/problem.hpp"
 
-namespace perfsweep {
+namespace perfsweep::problems {
 
 /// A convex f at one point θ: f(θ) = value, and for every s,
 /// f(s) ≥ below + ⟨gradient, s − θ⟩ + (convexity/2)‖s − θ‖².
@@ -22,4 +22,4 @@ using ConvexFunction = std::function<Linearisation(const Vector& theta, double s
 Optimum minimise(const ConvexFunction& f, Eigen::Index parameters, const Domain& domain,
                  double convexity);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::problems

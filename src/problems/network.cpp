@@ -3,7 +3,7 @@
 #include "problems/classifier_parts.hpp"
 #include "problems/registry.hpp"
 
-namespace perfsweep {
+namespace perfsweep::problems {
 namespace {
 
 /// Dense tanh layers and a sigmoid output f_θ(x), with cross-entropy plus (l2/2)‖θ‖². θ lists,
@@ -137,4 +137,4 @@ ProblemKind network_problem() {
   return describe<Network>("network", "a tanh network whose rows move to lower its output");
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::problems

@@ -6,7 +6,7 @@
 #include "perfsweep/version.hpp"
 #include "text/names.hpp"
 
-namespace perfsweep {
+namespace perfsweep::problems {
 
 const std::vector<ProblemKind>& built_in_problems() {
   static const std::vector<ProblemKind> kinds = {
@@ -17,10 +17,10 @@ const std::vector<ProblemKind>& built_in_problems() {
 const ProblemKind& find_problem(const std::string& name) {
   std::vector<std::string> names;
   for (const ProblemKind& kind : built_in_problems()) {
-    if (same_name(kind.name, name)) return kind;
+    if (text::same_name(kind.name, name)) return kind;
     names.push_back(kind.name);
   }
-  throw BadInput(fmt::format("unknown problem \"{}\"; {}", name, suggest(name, names)));
+  throw BadInput(fmt::format("unknown problem \"{}\"; {}", name, text::suggest(name, names)));
 }
 
 ProblemKind load_plugin(const std::filesystem::path& path) {
@@ -40,7 +40,7 @@ ProblemKind load_plugin(const std::filesystem::path& path) {
   ProblemKind kind;
   fill(&kind);
   for (const ProblemKind& taken : built_in_problems()) {
-    if (same_name(taken.name, kind.name)) {
+    if (text::same_name(taken.name, kind.name)) {
       throw BadInput(
           fmt::format("the plug-in {} calls its problem \"{}\", as a built-in one is "
                       "called; give it another name",
@@ -50,4 +50,4 @@ ProblemKind load_plugin(const std::filesystem::path& path) {
   return kind;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::problems

@@ -6,7 +6,7 @@
 
 #include "perfsweep/problem.hpp"
 
-namespace perfsweep {
+namespace perfsweep::problems {
 
 ProblemKind linear_problem();
 ProblemKind network_problem();
@@ -27,4 +27,4 @@ inline bool is_plugin_path(const std::string& kind) {
 /// Loads a shared library made with PERFSWEEP_PLUGIN. It stays loaded until the program ends.
 ProblemKind load_plugin(const std::filesystem::path& path);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::problems

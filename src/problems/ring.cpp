@@ -3,7 +3,7 @@
 
 #include "problems/registry.hpp"
 
-namespace perfsweep {
+namespace perfsweep::problems {
 namespace {
 
 /// θ = (φ, u) and ℓ = z₁ cos φ + z₂ sin φ + ½(u − z₃)². Under D(φ′, u′), z₃ ~ N(0, σ²) and (z₁, z₂)
@@ -84,4 +84,4 @@ ProblemKind ring_problem() {
   return describe<Ring>("ring", "a model that chases its data round a circle; a true floor of ε²");
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::problems

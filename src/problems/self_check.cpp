@@ -5,7 +5,7 @@
 
 #include "problems/vectors.hpp"
 
-namespace perfsweep {
+namespace perfsweep::problems {
 namespace {
 
 constexpr int check_points = 4;
@@ -102,4 +102,4 @@ SelfCheck self_check(const Model& model, const Rows& rows, const Vector& start,
   return result;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::problems

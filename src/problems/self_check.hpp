@@ -4,7 +4,7 @@
 
 #include "perfsweep/problem.hpp"
 
-namespace perfsweep {
+namespace perfsweep::problems {
 
 /// How far a model is from agreeing with itself at one ε, at a few seeded points near `start`.
 struct SelfCheck {
@@ -29,4 +29,4 @@ struct SelfCheck {
 SelfCheck self_check(const Model& model, const Rows& rows, const Vector& start,
                      const Domain& domain, double epsilon);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::problems

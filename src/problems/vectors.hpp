@@ -4,7 +4,7 @@
 
 #include "perfsweep/problem.hpp"
 
-namespace perfsweep {
+namespace perfsweep::problems {
 
 /// A copy, never a map: Eigen's sums start at the first aligned entry, so their bits would depend
 /// on a span's address.
@@ -31,4 +31,4 @@ inline Vector normal_vector(Eigen::Index size, Random& random) {
   return vector;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::problems

@@ -6,7 +6,7 @@
 #include "rates/claim.hpp"
 #include "rates/scaling.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 namespace {
 
 constexpr double claimed_exponent = -0.5;
@@ -74,4 +74,4 @@ Claim check_bias_free_limit(const Sweep& sweep) {
   return claim;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace perfsweep {
+namespace perfsweep::rates {
 namespace {
 
 template <class Combine>
@@ -63,4 +63,4 @@ bool Cell::constrained() const {
          is("kind", "experts") || length("theta_average") > 0;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

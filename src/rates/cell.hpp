@@ -4,7 +4,7 @@
 
 #include "rates/sweep.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 
 /// The runs of all seeds at one place, as a theorem sees them.
 struct Cell {
@@ -29,4 +29,4 @@ struct Cell {
   double epsilon, K, T;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <map>
 
-namespace perfsweep {
+namespace perfsweep::rates {
 
 std::string to_text(Verdict verdict) {
   constexpr std::array names{"holds", "violated", "inconclusive", "not-applicable", "pending"};
@@ -97,4 +97,4 @@ void Claim::conclude(const Sweep& sweep) {
     reason += fmt::format("; runs are pending or failed in {}", counted(unfinished, "check"));
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

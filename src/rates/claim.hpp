@@ -6,7 +6,7 @@
 
 #include "rates/theorems.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 
 /// Only a cell is ever pending.
 enum class Verdict { holds, violated, inconclusive, not_applicable, pending };
@@ -60,4 +60,4 @@ Claim check_bias_free_limit(const Sweep& sweep);
 std::vector<Claim> check_claims(const Sweep& sweep, const std::vector<std::string>& names,
                                 const std::optional<std::string>& bound, const std::string& metric);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

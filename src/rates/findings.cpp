@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace perfsweep {
+namespace perfsweep::rates {
 namespace {
 
 // "0.5", or "0.48 to 0.52".
@@ -78,4 +78,4 @@ Findings fit_sweep(const Sweep& sweep, const std::string& metric) {
   return findings;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

@@ -8,7 +8,7 @@
 #include "rates/stability.hpp"
 #include "rates/terms.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 
 /// All that `fit` finds in a sweep.
 struct Findings {
@@ -24,4 +24,4 @@ struct Findings {
 /// Throws BadInput for a metric that the sweep does not have.
 Findings fit_sweep(const Sweep& sweep, const std::string& metric);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace perfsweep {
+namespace perfsweep::rates {
 namespace {
 
 // The points at a floor must fall significantly more slowly than this. A fast power that gives way
@@ -77,4 +77,4 @@ bool is_constant(const Window& window) {
          });
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

@@ -6,7 +6,7 @@
 
 #include "rates/power_law.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 
 /// With many seeds every lower-order term is significant, so a misfit must also be this large.
 inline constexpr double residual_tolerance = 0.02;
@@ -38,4 +38,4 @@ bool shows_floor(const FlooredFit& fit);
 /// Whether the means agree to rounding error.
 bool is_constant(const Window& window);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

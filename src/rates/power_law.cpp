@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace perfsweep {
+namespace perfsweep::rates {
 namespace {
 
 struct Line {
@@ -136,4 +136,4 @@ bool is_positive(const Statistic& mean) {
          std::ranges::all_of(mean.replicates, [](double replicate) { return replicate > 0; });
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

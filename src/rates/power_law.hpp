@@ -5,7 +5,7 @@
 
 #include "rates/statistic.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 
 /// y = scale · x^(−decay), by least squares on the logarithms.
 struct PowerLaw {
@@ -42,4 +42,4 @@ bool all_small(std::span<const Statistic> residuals, double tolerance);
 /// Whether the logarithm of a mean can be taken, also without any one seed.
 bool is_positive(const Statistic& mean);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

@@ -7,7 +7,7 @@
 #include "rates/cell.hpp"
 #include "rates/floor.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 namespace {
 
 constexpr double steady_drift = 0.03;
@@ -197,4 +197,4 @@ std::vector<Rate> fit_rates(const Sweep& sweep, const std::string& metric) {
   return rates;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

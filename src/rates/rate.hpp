@@ -6,7 +6,7 @@
 #include "rates/statistic.hpp"
 #include "rates/sweep.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 
 enum class Regime { asymptotic, transient, too_few_points };
 
@@ -66,4 +66,4 @@ std::string rate_sentence(const Rate& rate, const std::string& metric);
 std::string rate_advice(const Rate& rate);
 std::string to_text(Regime regime);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

@@ -4,7 +4,7 @@
 
 #include "rates/rate.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 namespace {
 
 std::string shape_sentence(const Rate& rate, const std::string& metric) {
@@ -112,4 +112,4 @@ std::string to_text(Regime regime) {
   return regime == Regime::transient ? "transient" : "too-few-points";
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

@@ -8,7 +8,7 @@
 
 #include "rates/power_law.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 namespace {
 
 // Gathers points into one Scaling for each combination of the other axes.
@@ -86,4 +86,4 @@ std::vector<Scaling> scale_metric(const Sweep& sweep, const std::string& metric)
   return scalings;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

@@ -5,7 +5,7 @@
 
 #include "rates/rate.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 
 /// y = scale · x^exponent along one axis.
 struct Scaling {
@@ -26,4 +26,4 @@ std::vector<Scaling> scale_floors(const Sweep& sweep, const std::vector<Rate>& r
 /// The metric against K and each numeric extra axis, wherever it has three positive values.
 std::vector<Scaling> scale_metric(const Sweep& sweep, const std::string& metric);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

@@ -8,7 +8,7 @@
 #include "rates/rate.hpp"
 #include "rates/theorems.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 namespace {
 
 // A cell's trace, by checkpoint and then seed; NaN if it is not recorded.
@@ -141,4 +141,4 @@ std::vector<Stability> split_risks(const Sweep& sweep) {
   return all;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

@@ -5,7 +5,7 @@
 
 #include "rates/sweep.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 
 /// One checkpoint of runs that have their own rows. In expectation the excess population risk is at
 /// most the generalisation gap plus the optimisation error.
@@ -37,4 +37,4 @@ struct Stability {
 /// For each curve with its own rows, at the largest T that has enough finished runs.
 std::vector<Stability> split_risks(const Sweep& sweep);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <map>
 
-namespace perfsweep {
+namespace perfsweep::rates {
 namespace {
 
 // Beyond this many seeds a replicate leaves out a group of them, which bounds a fit's cost.
@@ -106,4 +106,4 @@ std::vector<Statistic> jackknife(std::span<const Statistic> inputs, const Estima
   return results;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

@@ -7,7 +7,7 @@
 
 #include "perfsweep/settings.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 
 /// A value with its 95% interval. NaN stands for what is not known.
 struct Estimate {
@@ -46,4 +46,4 @@ using Estimator = std::function<std::vector<double>(std::span<const double>)>;
 /// Each result of `estimator`, from the values of `inputs` and from each of their replicates.
 std::vector<Statistic> jackknife(std::span<const Statistic> inputs, const Estimator& estimator);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

@@ -9,7 +9,7 @@
 #include "perfsweep/error.hpp"
 #include "text/names.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 namespace {
 
 constexpr std::int64_t fewest_checkpoints = 32;
@@ -114,7 +114,8 @@ void Sweep::check_metric(const std::string& metric) const {
         fmt::format("\"{}\" is a vector, and a metric is one number for each run (valid: {})",
                     metric, fmt::join(valid, ", ")));
   }
-  throw BadInput(fmt::format("this file has no metric \"{}\"; {}", metric, suggest(metric, valid)));
+  throw BadInput(
+      fmt::format("this file has no metric \"{}\"; {}", metric, text::suggest(metric, valid)));
 }
 
 std::span<const double> Sweep::recorded(const std::string& name, const Place& cell) const {
@@ -153,4 +154,4 @@ std::string Sweep::objection(const std::string& metric, std::size_t variant) con
       fewest_checkpoints);
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

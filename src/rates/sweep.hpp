@@ -6,11 +6,13 @@
 #include <utility>
 #include <vector>
 
+#include "core/experiment.hpp"
+#include "core/record.hpp"
 #include "rates/statistic.hpp"
-#include "spec/experiment.hpp"
-#include "store/record.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
+
+using perfsweep::to_text;
 
 /// Runs by status. Those that nobody requested are not counted.
 struct Counts {
@@ -75,4 +77,4 @@ class Sweep {
   mutable std::map<std::size_t, Settings> settings_;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

@@ -9,7 +9,7 @@
 
 #include "rates/power_law.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 namespace {
 
 using Design = Eigen::Matrix<double, Eigen::Dynamic, 3>;
@@ -125,4 +125,4 @@ std::vector<Terms> fit_terms(const Sweep& sweep, const std::vector<Rate>& rates)
   return all;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

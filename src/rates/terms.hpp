@@ -5,7 +5,7 @@
 
 #include "rates/rate.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 
 /// The theorems' form a/√T + bε + cε² with a, b, c ≥ 0, across the curves of one K and variant.
 struct Terms {
@@ -19,4 +19,4 @@ struct Terms {
 /// It uses each rate's window.
 std::vector<Terms> fit_terms(const Sweep& sweep, const std::vector<Rate>& rates);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

@@ -8,7 +8,7 @@
 
 #include "text/expression.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 namespace {
 
 // A step that equals its limit may be rounded above it.
@@ -202,7 +202,7 @@ Theorem custom_theorem(const Sweep& sweep, const std::string& formula, const std
       names.push_back(name);
     }
   }
-  const auto expression = std::make_shared<Expression>(formula, names);
+  const auto expression = std::make_shared<text::Expression>(formula, names);
   std::vector<std::string> used = constants;
   std::erase_if(used, [&](const std::string& name) { return !expression->uses(name); });
 
@@ -221,4 +221,4 @@ Theorem custom_theorem(const Sweep& sweep, const std::string& formula, const std
   return {"custom", metric + " <= " + formula, no_obstacle, used, no_obstacle, {{metric, bound}}};
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

@@ -6,7 +6,7 @@
 
 #include "rates/cell.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 
 struct Term {
   const char* name;
@@ -50,4 +50,4 @@ Theorem stability_theorem(bool needs_twins = true);
 /// give.
 Theorem custom_theorem(const Sweep& sweep, const std::string& formula, const std::string& metric);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

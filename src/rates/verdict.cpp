@@ -8,7 +8,7 @@
 #include "rates/rate.hpp"
 #include "text/names.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 namespace {
 
 // mean − bound in a check that the statistics will decide, and how far the mean itself may be off.
@@ -145,7 +145,7 @@ std::vector<Claim> check_claims(const Sweep& sweep, const std::vector<std::strin
   valid.insert(valid.end(), {"bias-free-limit", "custom"});
   for (const std::string& name : wanted) {
     if (std::ranges::count(valid, name) == 0) {
-      throw BadInput(fmt::format("unknown claim \"{}\"; {}", name, suggest(name, valid)));
+      throw BadInput(fmt::format("unknown claim \"{}\"; {}", name, text::suggest(name, valid)));
     }
     if (name == "custom" && !bound) throw BadInput("the claim \"custom\" needs --bound");
   }
@@ -163,4 +163,4 @@ std::vector<Claim> check_claims(const Sweep& sweep, const std::vector<std::strin
   return claims;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

@@ -8,15 +8,16 @@
 #include "perfsweep/error.hpp"
 #include "text/names.hpp"
 
-namespace perfsweep {
+namespace perfsweep::spec {
 namespace {
 
 std::string table_named(std::string_view name, const std::string& origin) {
   const std::vector<std::string> tables = {"problem", "data", "method", "record", "grid"};
   for (const std::string& table : tables) {
-    if (same_name(table, name)) return table;
+    if (text::same_name(table, name)) return table;
   }
-  throw BadInput(fmt::format("{}: unknown table \"{}\"; {}", origin, name, suggest(name, tables)));
+  throw BadInput(
+      fmt::format("{}: unknown table \"{}\"; {}", origin, name, text::suggest(name, tables)));
 }
 
 // The length of the comment or the string, in single or triple quotes, with which `text` starts.
@@ -67,7 +68,7 @@ std::string with_words_quoted(const std::string& list) {
   std::string quoted;
   for (std::size_t start = 0; start < list.size();) {
     const std::size_t end = std::min(list.find_first_of("[]{},=", start), list.size());
-    const std::string item = split_trimmed(list.substr(start, end - start), ',')[0];
+    const std::string item = text::split_trimmed(list.substr(start, end - start), ',')[0];
     quoted += item.empty() || parse_value(item) ? item : "'" + item + "'";
     quoted += list.substr(end, 1);
     start = end + 1;
@@ -123,15 +124,15 @@ void Document::add_override(const std::string& argument) {
   if (!parsed && value.find_first_of("[{") == 0) parsed = parse_value(with_words_quoted(value));
   parsed_.push_back(parsed ? std::move(*parsed) : toml::table{{"value", value}});
   entries_.push_back({table_named(argument.substr(0, dot), origin),
-                      split_trimmed(argument.substr(dot + 1, equals - dot - 1), '=')[0],
+                      text::split_trimmed(argument.substr(dot + 1, equals - dot - 1), '=')[0],
                       parsed_.back().get("value"), origin, true});
 }
 
 const Entry* Document::find(std::string_view table, std::string_view key) const {
   const auto found = std::find_if(entries_.rbegin(), entries_.rend(), [&](const Entry& entry) {
-    return entry.table == table && same_name(entry.key, key);
+    return entry.table == table && text::same_name(entry.key, key);
   });
   return found == entries_.rend() ? nullptr : &*found;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::spec

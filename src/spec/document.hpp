@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace perfsweep {
+namespace perfsweep::spec {
 
 /// One `key = value` of a spec or of `--set`.
 struct Entry {
@@ -39,4 +39,4 @@ class Document {
   std::vector<Entry> entries_;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::spec

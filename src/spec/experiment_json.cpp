@@ -7,7 +7,7 @@
 #include "spec/spec.hpp"
 #include "text/hash.hpp"
 
-namespace perfsweep {
+namespace perfsweep::spec {
 namespace {
 
 using nlohmann::json;
@@ -83,7 +83,7 @@ Experiment experiment_from_json(const std::string& text) {
 std::string variant_identity(const Experiment& experiment, std::size_t variant) {
   json settings = json_of(experiment.settings(variant));
   settings.erase("file");
-  return hash_of(dumped(settings) + experiment.contents_hash() + experiment.plugin_hash);
+  return text::hash_of(dumped(settings) + experiment.contents_hash() + experiment.plugin_hash);
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::spec

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "spec/experiment.hpp"
+#include "core/experiment.hpp"
 
-namespace perfsweep {
+namespace perfsweep::spec {
 
 /// The settings and the grid, without the hashes, in the form that docs/result-file.md gives.
 std::string to_json(const Experiment& experiment);
@@ -14,4 +14,4 @@ Experiment experiment_from_json(const std::string& text);
 /// Names a variant's numbers, whichever of its keys are axes and wherever its files lie.
 std::string variant_identity(const Experiment& experiment, std::size_t variant);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::spec

@@ -8,7 +8,7 @@
 
 #include "spec/spec.hpp"
 
-namespace perfsweep {
+namespace perfsweep::spec {
 namespace {
 
 const Axis* axis_named(const Experiment& experiment, const std::string& name) {
@@ -130,4 +130,4 @@ std::size_t RunMap::operator()(std::size_t run) const {
       {variant_[at.variant], epsilon_[at.epsilon], K_[at.K], T_[at.T], seed_[at.seed]});
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::spec

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "spec/experiment.hpp"
+#include "core/experiment.hpp"
 
-namespace perfsweep {
+namespace perfsweep::spec {
 
 /// The experiment whose axes are the union of both. A key that is an axis in either is one in the
 /// result. Any other difference throws BadSetting, which calls the two by the names given.
@@ -28,4 +28,4 @@ class RunMap {
   std::vector<std::size_t> variant_, epsilon_, K_, T_, seed_;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::spec

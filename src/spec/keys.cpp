@@ -10,7 +10,7 @@
 #include "perfsweep/problem.hpp"
 #include "text/names.hpp"
 
-namespace perfsweep {
+namespace perfsweep::spec {
 namespace {
 
 // All keys share one name space, since any of them may go in [grid] and name a dimension.
@@ -19,7 +19,7 @@ void check_names(const std::vector<KeyTable>& tables, const ProblemKind& kind) {
   for (const KeyTable& table : tables) {
     for (const Key& key : table.keys) {
       const bool is_data_file = key.name == "file" && table.name == "data";
-      if (!is_data_file && (!is_identifier(key.name) || !taken.insert(key.name).second)) {
+      if (!is_data_file && (!text::is_identifier(key.name) || !taken.insert(key.name).second)) {
         throw BadInput(fmt::format(
             "the problem \"{}\" cannot have a key \"{}\": the name is taken, or not an identifier",
             kind.name, key.name));
@@ -66,7 +66,7 @@ std::vector<Key> grid_keys() {
 
 std::vector<KeyTable> key_tables(const ProblemKind& kind, bool has_file) {
   std::vector<Key> data;
-  if (kind.uses_data) data = has_file ? file_data_keys() : synthetic_data_keys();
+  if (kind.uses_data) data = has_file ? data::file_data_keys() : data::synthetic_data_keys();
   std::vector<KeyTable> tables = {
       {"problem", kind.keys}, {"data", data}, {"method", method_keys()}, {"record", record_keys()}};
   check_names(tables, kind);
@@ -110,4 +110,4 @@ std::string spell(const Key& key, const Value& value) {
   return value == Value(infinity) && !key.words.empty() ? key.words[0] : to_text(value);
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::spec

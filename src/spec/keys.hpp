@@ -6,8 +6,10 @@
 #include "perfsweep/settings.hpp"
 
 namespace perfsweep {
-
 struct ProblemKind;
+}
+
+namespace perfsweep::spec {
 
 /// The keys of one table of the spec, under the names that they have in `[grid]`.
 struct KeyTable {
@@ -35,4 +37,4 @@ std::string describe_values(const Key& key);
 /// A value as the spec spells it: an infinite batch is "full".
 std::string spell(const Key& key, const Value& value);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::spec

@@ -12,7 +12,7 @@
 #include "text/hash.hpp"
 #include "text/names.hpp"
 
-namespace perfsweep {
+namespace perfsweep::spec {
 namespace {
 
 namespace fs = std::filesystem;
@@ -47,31 +47,33 @@ void load_problem(const Document& document, const fs::path& path, Spec& spec) {
   const Entry* entry = document.find("problem", "kind");
   if (entry == nullptr) {
     for (const Entry& other : document.entries()) {
-      if (other.table == "problem" && edit_distance(other.key, "kind") <= 2) {
+      if (other.table == "problem" && text::edit_distance(other.key, "kind") <= 2) {
         other.refuse(fmt::format("unknown key \"{}\"; did you mean \"kind\"?", other.key));
       }
     }
     throw BadInput(spec.name + ": [problem] needs a kind; `perfsweep problems` lists them");
   }
   const std::string kind = text_of(*entry);
-  if (is_plugin_path(kind)) {
+  if (problems::is_plugin_path(kind)) {
     spec.inputs.plugin_path = fs::absolute(resolve(*entry, path)).string();
   }
   blaming(*entry, [&] {
     const std::string& plugin = spec.inputs.plugin_path;
-    if (!plugin.empty()) spec.experiment.plugin_hash = hash_of(read_file(plugin, largest_plugin));
-    spec.inputs.kind =
-        std::make_shared<ProblemKind>(plugin.empty() ? find_problem(kind) : load_plugin(plugin));
+    if (!plugin.empty())
+      spec.experiment.plugin_hash = text::hash_of(data::read_file(plugin, largest_plugin));
+    spec.inputs.kind = std::make_shared<ProblemKind>(
+        plugin.empty() ? problems::find_problem(kind) : problems::load_plugin(plugin));
   });
 }
 
 void load_data(const Entry& entry, const fs::path& path, Spec& spec) {
   const fs::path file = resolve(entry, path);
-  spec.data_bytes = blaming(entry, [&] { return read_file(file, largest_data_file); });
-  spec.inputs.table = std::make_shared<Table>(parse_table(spec.data_bytes, file.string()));
+  spec.data_bytes = blaming(entry, [&] { return data::read_file(file, data::largest_data_file); });
+  spec.inputs.table =
+      std::make_shared<data::Table>(data::parse_table(spec.data_bytes, file.string()));
   // Names sort after numbers, so the last variant has a name if any has.
   const Settings last = spec.experiment.settings(spec.experiment.grid.variants() - 1);
-  spec.experiment.data_hash = fingerprint(*spec.inputs.table, last);
+  spec.experiment.data_hash = data::fingerprint(*spec.inputs.table, last);
 }
 
 // The keys that may stand in a table, by the names that they have there.
@@ -98,7 +100,7 @@ const Key& key_of(const Entry& entry, const std::map<std::string, Vocabulary>& a
   const Key* other_case = nullptr;
   for (const auto& [name, key] : all.at(entry.table)) {
     if (name == entry.key) return key;
-    if (same_name(name, entry.key)) other_case = &key;
+    if (text::same_name(name, entry.key)) other_case = &key;
     names.push_back(name);
   }
   if (other_case != nullptr) return *other_case;
@@ -118,8 +120,8 @@ const Key& key_of(const Entry& entry, const std::map<std::string, Vocabulary>& a
     place += spec.defaults.has("file") ? " with a file" : " without a file";
     if (!spec.defaults.has("file")) names.emplace_back("file");
   }
-  entry.refuse(
-      fmt::format("unknown key \"{}\" in {}; {}", entry.key, place, suggest(entry.key, names)));
+  entry.refuse(fmt::format("unknown key \"{}\" in {}; {}", entry.key, place,
+                           text::suggest(entry.key, names)));
 }
 
 template <class Number>
@@ -237,23 +239,24 @@ Spec parse_spec(std::string_view text, const fs::path& path,
 }
 
 Spec load_spec(const fs::path& path, const std::vector<std::string>& overrides) {
-  return parse_spec(read_file(path, largest_spec_file), path, overrides);
+  return parse_spec(data::read_file(path, largest_spec_file), path, overrides);
 }
 
 Inputs load_inputs(const Experiment& experiment, const std::string& plugin_path,
                    std::string_view data_bytes) {
   if (!plugin_path.empty() &&
-      hash_of(read_file(plugin_path, largest_plugin)) != experiment.plugin_hash) {
+      text::hash_of(data::read_file(plugin_path, largest_plugin)) != experiment.plugin_hash) {
     throw BadInput(fmt::format("the plug-in {} differs from the coordinator's", plugin_path));
   }
-  Inputs inputs{std::make_shared<ProblemKind>(plugin_path.empty()
-                                                  ? find_problem(experiment.fixed.word("kind"))
-                                                  : load_plugin(plugin_path)),
+  Inputs inputs{std::make_shared<ProblemKind>(
+                    plugin_path.empty() ? problems::find_problem(experiment.fixed.word("kind"))
+                                        : problems::load_plugin(plugin_path)),
                 plugin_path, nullptr};
   if (!experiment.data_hash.empty()) {
-    inputs.table = std::make_shared<Table>(parse_table(data_bytes, experiment.fixed.word("file")));
+    inputs.table =
+        std::make_shared<data::Table>(data::parse_table(data_bytes, experiment.fixed.word("file")));
   }
   return inputs;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::spec

@@ -8,13 +8,15 @@
 #include <string_view>
 #include <vector>
 
+#include "core/experiment.hpp"
 #include "data/table.hpp"
 #include "perfsweep/error.hpp"
-#include "spec/experiment.hpp"
 
 namespace perfsweep {
-
 struct ProblemKind;
+}
+
+namespace perfsweep::spec {
 
 inline constexpr std::size_t most_runs = 100'000'000;
 inline constexpr std::size_t most_variants = 100'000;
@@ -25,7 +27,7 @@ struct Inputs {
   /// Absolute; empty for a built-in problem.
   std::string plugin_path;
   /// Null for synthetic data.
-  std::shared_ptr<const Table> table;
+  std::shared_ptr<const data::Table> table;
 };
 
 /// A checked spec file.
@@ -60,4 +62,4 @@ Inputs load_inputs(const Experiment& experiment, const std::string& plugin_path,
 /// Throws BadInput for a grid past `most_runs` or `most_variants`.
 void check_size(const Grid& grid, const std::string& name);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::spec

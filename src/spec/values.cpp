@@ -11,7 +11,7 @@
 #include "spec/keys.hpp"
 #include "text/names.hpp"
 
-namespace perfsweep {
+namespace perfsweep::spec {
 namespace {
 
 double rounded(double number) {
@@ -53,7 +53,8 @@ double read_number(const Entry& entry, const Key& key, const toml::node& node) {
   if (const auto* real = node.as_floating_point()) {
     return checked_number(entry, key, rounded(real->get()));
   }
-  if (node.is_string() && !key.words.empty() && same_name(node.as_string()->get(), key.words[0])) {
+  if (node.is_string() && !key.words.empty() &&
+      text::same_name(node.as_string()->get(), key.words[0])) {
     return infinity;
   }
   refuse_value(entry, key, as_written(node));
@@ -65,14 +66,14 @@ Value read_single(const Entry& entry, const Key& key, const toml::node& node) {
   if (key.type == flag && node.is_boolean()) return node.as_boolean()->get();
   if (key.type == word && string != nullptr) {
     for (const std::string& choice : key.words) {
-      if (same_name(choice, string->get())) return choice;
+      if (text::same_name(choice, string->get())) return choice;
     }
     entry.refuse(fmt::format("unknown {} \"{}\"; {}", entry.key, string->get(),
-                             suggest(string->get(), key.words)));
+                             text::suggest(string->get(), key.words)));
   }
   if (key.name == "positive" && string != nullptr) {  // spelled as the table's cells are read
-    const auto number = to_number(string->get());
-    return number ? Value(number->value) : Value(folded(trimmed(string->get())));
+    const auto number = data::to_number(string->get());
+    return number ? Value(number->value) : Value(data::folded(data::trimmed(string->get())));
   }
   if ((key.type == text || key.type == name_or_number) && string != nullptr) return string->get();
   if (key.type == name_or_number && node.is_boolean()) return as_written(node);
@@ -125,19 +126,19 @@ Range read_range(const Entry& entry, const Key& key) {
   for (const auto& [name, node] : *entry.node->as_table()) {
     Entry part = entry;
     part.key = fmt::format("{} of {}", name.str(), entry.key);
-    if (same_name(name, "from") || same_name(name, "to")) {
+    if (text::same_name(name, "from") || text::same_name(name, "to")) {
       Key finite = key;
       finite.words.clear();
-      (same_name(name, "to") ? range.to : range.from) = read_number(part, finite, node);
-    } else if (same_name(name, "count")) {
+      (text::same_name(name, "to") ? range.to : range.from) = read_number(part, finite, node);
+    } else if (text::same_name(name, "count")) {
       range.count =
           read_number(part, Key::whole("", 0, "").at_least(1).at_most(longest_axis), node);
-    } else if (same_name(name, "scale")) {
+    } else if (text::same_name(name, "scale")) {
       const Key scale = Key::word("", {"linear", "log"}, "");
       range.logarithmic = std::get<std::string>(read_single(part, scale, node)) == "log";
     } else {
       entry.refuse(fmt::format("unknown key \"{}\" in the range of {}; {}", name.str(), entry.key,
-                               suggest(name, {"from", "to", "count", "scale"})));
+                               text::suggest(name, {"from", "to", "count", "scale"})));
     }
   }
   if (std::isnan(range.count) && key.name == "seeds") {
@@ -200,4 +201,4 @@ std::vector<Value> read_axis(const Entry& entry, const Key& key) {
   return as_set(std::move(values));
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::spec

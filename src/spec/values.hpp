@@ -5,7 +5,7 @@
 #include "perfsweep/settings.hpp"
 #include "spec/document.hpp"
 
-namespace perfsweep {
+namespace perfsweep::spec {
 
 inline constexpr std::size_t longest_axis = 10'000'000;
 
@@ -16,4 +16,4 @@ Value read_value(const Entry& entry, const Key& key);
 /// A value, a list or a range, sorted and free of duplicates.
 std::vector<Value> read_axis(const Entry& entry, const Key& key);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::spec

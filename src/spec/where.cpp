@@ -8,7 +8,7 @@
 #include "text/expression.hpp"
 #include "text/names.hpp"
 
-namespace perfsweep {
+namespace perfsweep::spec {
 namespace {
 
 // Formulas have only numbers, so each word that a key takes stands for its place in this list.
@@ -42,10 +42,11 @@ class Words {
  private:
   double place_of(const std::string& word) const {
     const auto found = std::ranges::find_if(
-        words_, [&word](const std::string& known) { return same_name(known, word); });
+        words_, [&word](const std::string& known) { return text::same_name(known, word); });
     if (found - words_.begin() < 2) return infinity;  // a full batch, and no radius
     if (found != words_.end()) return static_cast<double>(found - words_.begin());
-    throw BadInput("in where, no key has the value \"" + word + "\"; " + suggest(word, words_));
+    throw BadInput("in where, no key has the value \"" + word + "\"; " +
+                   text::suggest(word, words_));
   }
 
   std::vector<std::string> words_ = {"full", "none"};
@@ -62,7 +63,7 @@ std::vector<bool> runs_where(const std::string& condition, const Experiment& exp
   for (const auto& [name, value] : first.all()) {
     if (words.as_number(value)) names.push_back(name);
   }
-  Expression holds(words.with_numbers(condition), names);
+  text::Expression holds(words.with_numbers(condition), names);
 
   std::vector<bool> kept(grid.runs());
   std::vector<double> values(names.size());
@@ -92,4 +93,4 @@ std::vector<bool> runs_where(const std::string& condition, const Experiment& exp
   return kept;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::spec

@@ -9,13 +9,13 @@
 #include <deque>
 #include <numeric>
 
-#include "spec/checkpoints.hpp"
+#include "core/checkpoints.hpp"
 #include "spec/experiment_json.hpp"
 #include "store/file.hpp"
 #include "store/format.hpp"
 #include "store/hdf5.hpp"
 
-namespace perfsweep {
+namespace perfsweep::store {
 namespace {
 
 // A named coordinate. xarray needs one on every axis of every array.
@@ -169,7 +169,7 @@ void add_provenance(Builder& builder, const Experiment& experiment) {
     return hash.empty() ? format::no_hash : hash;
   };
   h5::set_attribute(builder.root(), "perfsweep_format", format::version);
-  h5::set_attribute(builder.root(), "spec", to_json(experiment));
+  h5::set_attribute(builder.root(), "spec", spec::to_json(experiment));
   h5::set_attribute(builder.root(), "data_hash", or_none(experiment.data_hash));
   h5::set_attribute(builder.root(), "plugin_hash", or_none(experiment.plugin_hash));
   h5::create_group(builder.root(), "log");
@@ -226,4 +226,4 @@ void create_result_file(const std::filesystem::path& path, const Experiment& exp
   for (const Blank& blank : blanks) fill_blank(file, blank);
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::store

@@ -2,10 +2,10 @@
 
 #include <filesystem>
 
-#include "spec/experiment.hpp"
-#include "store/record.hpp"
+#include "core/experiment.hpp"
+#include "core/record.hpp"
 
-namespace perfsweep {
+namespace perfsweep::store {
 
 /// Writes a whole result file in which no run is requested and every float is NaN. All of its
 /// room is taken now, so a full disk shows at once, and later only raw data change.
@@ -15,4 +15,4 @@ void create_result_file(const std::filesystem::path& path, const Experiment& exp
 /// About how large that file is.
 double file_bytes(const Grid& grid, const Layout& layout);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::store

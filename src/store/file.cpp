@@ -5,7 +5,7 @@
 
 #include <system_error>
 
-namespace perfsweep {
+namespace perfsweep::store {
 
 namespace fs = std::filesystem;
 
@@ -67,4 +67,4 @@ void Replacement::publish() const {
   File(target_.parent_path(), O_RDONLY | O_DIRECTORY).sync();
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::store

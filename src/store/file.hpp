@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <span>
 
-namespace perfsweep {
+namespace perfsweep::store {
 
 /// An open file whose every call is checked. A failure throws std::system_error with the path.
 class File {
@@ -49,4 +49,4 @@ inline std::filesystem::path with_suffix(std::filesystem::path path, const char*
   return path += suffix;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::store

@@ -4,7 +4,7 @@
 #include <cstddef>
 
 /// The constants of the result file. docs/result-file.md describes it.
-namespace perfsweep::format {
+namespace perfsweep::store::format {
 
 inline constexpr int version = 1;
 
@@ -22,4 +22,4 @@ inline constexpr std::array<const char*, 3> shapes = {"scalar", "trace", "parame
 /// Stands for an empty hash, since netCDF readers differ on empty attributes.
 inline constexpr const char* no_hash = "none";
 
-}  // namespace perfsweep::format
+}  // namespace perfsweep::store::format

@@ -1,6 +1,6 @@
 #include "store/hdf5.hpp"
 
-namespace perfsweep::h5 {
+namespace perfsweep::store::h5 {
 namespace {
 
 constexpr unsigned keep_order = H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED;
@@ -127,4 +127,4 @@ int int_attribute(hid_t object, const char* name) {
   return number;
 }
 
-}  // namespace perfsweep::h5
+}  // namespace perfsweep::store::h5

@@ -9,7 +9,7 @@
 #include <vector>
 
 /// The few HDF5 calls that the store needs, checked and with their handles owned.
-namespace perfsweep::h5 {
+namespace perfsweep::store::h5 {
 
 /// Carries HDF5's own message.
 class Error : public std::runtime_error {
@@ -60,4 +60,4 @@ bool has_attribute(hid_t object, const char* name);
 std::string text_attribute(hid_t object, const char* name);
 int int_attribute(hid_t object, const char* name);
 
-}  // namespace perfsweep::h5
+}  // namespace perfsweep::store::h5

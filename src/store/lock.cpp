@@ -12,7 +12,7 @@
 
 #include "perfsweep/error.hpp"
 
-namespace perfsweep {
+namespace perfsweep::store {
 namespace {
 
 // A writer removes the lock file as it leaves, so a lock may be won on a file that has no name.
@@ -52,4 +52,4 @@ WriterLock::WriterLock(const std::filesystem::path& result_file)
 
 WriterLock::~WriterLock() { unlink(path_.c_str()); }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::store

@@ -5,7 +5,7 @@
 
 #include "store/file.hpp"
 
-namespace perfsweep {
+namespace perfsweep::store {
 
 /// Keeps a second writer away from a result file. The kernel frees it when its process dies.
 /// It is taken on FILE.lock, because readers lock FILE itself and an extension replaces FILE.
@@ -24,4 +24,4 @@ class WriterLock {
   bool held_ = false;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::store

@@ -10,7 +10,7 @@
 #include "store/hdf5.hpp"
 #include "text/names.hpp"
 
-namespace perfsweep {
+namespace perfsweep::store {
 namespace {
 
 h5::Shape run_shape(const Grid& grid) {
@@ -63,13 +63,13 @@ struct ResultReader::Contents {
                       "install a later one",
                       version, format::version));
     }
-    experiment = experiment_from_json(h5::text_attribute(file, "spec"));
+    experiment = spec::experiment_from_json(h5::text_attribute(file, "spec"));
     experiment.data_hash = hash("data_hash");
     experiment.plugin_hash = hash("plugin_hash");
     layout.checkpoints = h5::shape_of(h5::open_array(file, "checkpoint")).at(0);
     layout.parameters = h5::shape_of(h5::open_array(file, "parameter")).at(0);
     for (const std::string& variable :
-         split_trimmed(h5::text_attribute(file, "run_variables"), ' ')) {
+         text::split_trimmed(h5::text_attribute(file, "run_variables"), ' ')) {
       add_variable(variable);
     }
     for (const char* flags : {"status", "kernel", "failure"}) {
@@ -219,4 +219,4 @@ std::map<std::string, std::uint64_t> ResultReader::addresses() const {
   return addresses;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::store

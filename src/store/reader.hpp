@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "spec/experiment.hpp"
-#include "store/record.hpp"
+#include "core/experiment.hpp"
+#include "core/record.hpp"
 
-namespace perfsweep {
+namespace perfsweep::store {
 
 /// Reads a result file, also while a sweep writes it. It takes no lock.
 class ResultReader {
@@ -47,4 +47,4 @@ class ResultReader {
   std::unique_ptr<Contents> contents_;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::store

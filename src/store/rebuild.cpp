@@ -11,7 +11,7 @@
 #include "store/reader.hpp"
 #include "store/writer.hpp"
 
-namespace perfsweep {
+namespace perfsweep::store {
 namespace {
 
 bool same_numbers(std::span<const double> a, std::span<const double> b) {
@@ -44,7 +44,7 @@ class Copier {
     for (const std::string& launch : source.reader.launches()) {
       if (launches_.insert(launch).second) writer_.add_launch(launch);
     }
-    const RunMap to_whole(source.experiment, experiment_);
+    const spec::RunMap to_whole(source.experiment, experiment_);
     const Widening widening(source.reader.layout(), writer_.layout());
     const std::vector<Status>& status = source.reader.status();
     const std::vector<std::int8_t> kernels = source.reader.kernels();
@@ -116,4 +116,4 @@ void rebuild(const std::filesystem::path& path, const Experiment& experiment, co
   replacement.publish();
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::store

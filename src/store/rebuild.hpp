@@ -4,10 +4,10 @@
 #include <span>
 #include <string>
 
-#include "spec/experiment.hpp"
-#include "store/record.hpp"
+#include "core/experiment.hpp"
+#include "core/record.hpp"
 
-namespace perfsweep {
+namespace perfsweep::store {
 
 class ResultReader;
 
@@ -25,4 +25,4 @@ struct Source {
 void rebuild(const std::filesystem::path& path, const Experiment& experiment, const Layout& layout,
              std::span<const Source> sources, const std::vector<bool>& requested = {});
 
-}  // namespace perfsweep
+}  // namespace perfsweep::store

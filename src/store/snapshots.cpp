@@ -12,7 +12,7 @@
 #include "spec/experiment_json.hpp"
 #include "store/file.hpp"
 
-namespace perfsweep {
+namespace perfsweep::store {
 namespace {
 
 // A record is this mark, a Header, the state, and a checksum of the last two. The mark lets reading
@@ -74,7 +74,8 @@ SnapshotFile::SnapshotFile(const std::filesystem::path& result_file, const Exper
 void SnapshotFile::load(std::string_view bytes, const std::vector<Status>& status) {
   const Grid& grid = experiment_.grid;
   std::map<std::string, std::size_t> variants;
-  for (std::size_t i = 0; i < grid.variants(); ++i) variants[variant_identity(experiment_, i)] = i;
+  for (std::size_t i = 0; i < grid.variants(); ++i)
+    variants[spec::variant_identity(experiment_, i)] = i;
 
   while (!bytes.empty()) {
     Header header{};
@@ -135,7 +136,8 @@ void SnapshotFile::save() {
                     kept.kernel,
                     kept.snapshot.steps,
                     kept.snapshot.state.size()};
-      variant_identity(experiment_, at.variant).copy(header.variant.data(), header.variant.size());
+      spec::variant_identity(experiment_, at.variant)
+          .copy(header.variant.data(), header.variant.size());
       append_snapshot(header, kept.snapshot.state, bytes);
     }
     File(replacement.draft(), O_WRONLY | O_CREAT | O_TRUNC)
@@ -145,4 +147,4 @@ void SnapshotFile::save() {
   changed_ = false;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::store

@@ -3,10 +3,10 @@
 #include <filesystem>
 #include <map>
 
-#include "spec/experiment.hpp"
-#include "store/record.hpp"
+#include "core/experiment.hpp"
+#include "core/record.hpp"
 
-namespace perfsweep {
+namespace perfsweep::store {
 
 /// The runs in flight, kept in FILE.snapshots. Each has its own checksum, and is named by its
 /// settings rather than by its place in the grid, so that it survives an extension.
@@ -45,4 +45,4 @@ class SnapshotFile {
   bool changed_ = false;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::store

@@ -7,7 +7,7 @@
 
 #include "store/reader.hpp"
 
-namespace perfsweep {
+namespace perfsweep::store {
 namespace {
 
 // As much of the text as fits a row with its closing zero, cut between two UTF-8 characters.
@@ -161,4 +161,4 @@ std::vector<ResultWriter::Mark> ResultWriter::next_marks() {
   return marks;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::store

@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "core/record.hpp"
 #include "store/file.hpp"
 #include "store/format.hpp"
-#include "store/record.hpp"
 
-namespace perfsweep {
+namespace perfsweep::store {
 
 class ResultReader;
 
@@ -60,4 +60,4 @@ class ResultWriter {
   std::future<void> committing_;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::store

@@ -11,7 +11,7 @@
 #include "perfsweep/error.hpp"
 #include "text/names.hpp"
 
-namespace perfsweep {
+namespace perfsweep::text {
 namespace {
 
 // muParser reads `K = 1` as an assignment, which is always true.
@@ -100,4 +100,4 @@ double Expression::operator()(std::span<const double> values) {
   return parser_->formula.Eval();
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::text

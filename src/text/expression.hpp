@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace perfsweep {
+namespace perfsweep::text {
 
 /// A user's formula in muParser's syntax, such as `K * batch == 16`.
 class Expression {
@@ -23,4 +23,4 @@ class Expression {
   std::unique_ptr<Parser> parser_;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::text

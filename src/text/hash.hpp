@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace perfsweep {
+namespace perfsweep::text {
 
 /// XXH3, as 32 hexadecimal digits.
 inline std::string hash_of(std::string_view bytes) {
@@ -14,4 +14,4 @@ inline std::string hash_of(std::string_view bytes) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::text

@@ -11,7 +11,7 @@
 #include <numeric>
 #include <utility>
 
-namespace perfsweep {
+namespace perfsweep::text {
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
@@ -60,4 +60,4 @@ std::vector<std::string> split_trimmed(const std::string& text, char separator) 
   return parts;
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::text

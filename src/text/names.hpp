@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace perfsweep {
+namespace perfsweep::text {
 
 /// Levenshtein distance, blind to letter case.
 std::size_t edit_distance(std::string_view a, std::string_view b);
@@ -21,4 +21,4 @@ bool is_identifier(std::string_view name);
 /// The parts between separators, without the spaces round them. There is at least one.
 std::vector<std::string> split_trimmed(const std::string& text, char separator);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::text

@@ -71,7 +71,7 @@ INSTANTIATE_TEST_SUITE_P(Each, DiskFault, ::testing::Values("fail", "full", "kil
 TEST_F(DiskFault, AStatusIsWrittenBetweenTwoSyncs) {
   run({"grid.K=[1,2]", "grid.where=K == 1"});
   const std::string log = run({"grid.K=2"}, 0, {}, faulty("trace", 0)).err;
-  const std::string status = std::to_string(ResultReader(file).addresses().at("status") + 2);
+  const std::string status = std::to_string(store::ResultReader(file).addresses().at("status") + 2);
   EXPECT_THAT(log, HasSubstr("disk sync 0\ndisk write " + status + "\ndisk sync 0\n"));
 }
 

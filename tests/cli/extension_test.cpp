@@ -68,12 +68,13 @@ TEST_F(Extension, KeepsTheFilesKernelOrWarnsAndRecordsTheChange) {
                 bytes.replace(bytes.find(R"("kernel":"portable")"), foreign.size(), foreign));
   EXPECT_THAT(run({"problem.kind=linear", "grid.seeds=4"}).err,
               HasSubstr("each run's kernel is recorded"));
-  EXPECT_THAT(ResultReader(file).kernels(), ::testing::ElementsAre(1, 1, 1, ::testing::Gt(1)));
+  EXPECT_THAT(store::ResultReader(file).kernels(),
+              ::testing::ElementsAre(1, 1, 1, ::testing::Gt(1)));
 }
 
 TEST_F(Extension, IsNotBlockedByAnOpenReader) {
   run({"grid.K=[1,2]", "grid.where=K == 1"});
-  const File reader(file, O_RDONLY);
+  const store::File reader(file, O_RDONLY);
   ASSERT_EQ(flock(reader.descriptor(), LOCK_SH), 0);  // as HDF5 does for h5py
   EXPECT_EQ(run({"grid.K=2"}).status, 0);
   EXPECT_EQ(run({"grid.K=3"}).status, 0);
@@ -100,7 +101,7 @@ TEST_F(Extension, AFileOfFormat1OpensWholeAndGoesOn) {
   const auto before = finished_runs(file);
   EXPECT_EQ(before.size(), 4);
   EXPECT_EQ(final_values("sps_mean").at(3), (1 + 0.25 + 0.0625 + 0.015625) / 4);
-  EXPECT_EQ(ResultReader(file).launches().size(), 1);
+  EXPECT_EQ(store::ResultReader(file).launches().size(), 1);
   EXPECT_THAT(run(changes + Words{"grid.seeds=3"}).err,
               HasSubstr("2 runs to do, 4 finished before"));
   EXPECT_EQ(final_values("sps_mean").at(4), final_values("sps_mean").at(5));

@@ -37,7 +37,7 @@ TEST_F(Sweep, LearnsSpambaseOnTheSimdKernel) {
   ASSERT_EQ(ending.status, 0) << ending.err;
   EXPECT_THAT(ending.err, HasSubstr("4601 rows"));
   EXPECT_THAT(final_values("test_accuracy"), ::testing::Each(::testing::Gt(0.92)));
-  EXPECT_THAT(ResultReader(file).kernels(), ::testing::Each(::testing::Gt(0)));
+  EXPECT_THAT(store::ResultReader(file).kernels(), ::testing::Each(::testing::Gt(0)));
 }
 
 TEST_F(Sweep, ASecondOneLeavesAFinishedFileAlone) {

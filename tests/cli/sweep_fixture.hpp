@@ -31,7 +31,7 @@ class SweepTest : public ::testing::Test {
     return finished_runs(elsewhere / "a.h5");
   }
   std::vector<double> final_values(const std::string& variable) const {
-    const ResultReader reader(file);
+    const store::ResultReader reader(file);
     return reader.final_values(*reader.layout().find(variable));
   }
   /// What `status --json` says under `steps_done`.

@@ -8,7 +8,7 @@
 #include "cluster/launcher.hpp"
 #include "cluster/queue.hpp"
 
-namespace perfsweep {
+namespace perfsweep::cluster {
 namespace {
 
 using ::testing::ElementsAre;
@@ -105,4 +105,4 @@ TEST(Threads, AreARanksShareOfItsCoresUnlessAskedFor) {
 }
 
 }  // namespace
-}  // namespace perfsweep
+}  // namespace perfsweep::cluster

@@ -10,7 +10,7 @@
 #include "perfsweep/error.hpp"
 #include "perfsweep/random.hpp"
 
-namespace perfsweep {
+namespace perfsweep::data {
 namespace {
 
 using ::testing::DoubleNear;
@@ -166,4 +166,4 @@ TEST(SyntheticData, RefusesTooManyValuesBeforeItAllocates) {
 }
 
 }  // namespace
-}  // namespace perfsweep
+}  // namespace perfsweep::data

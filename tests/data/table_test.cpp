@@ -12,7 +12,7 @@
 #include "perfsweep/error.hpp"
 #include "perfsweep/random.hpp"
 
-namespace perfsweep {
+namespace perfsweep::data {
 namespace {
 
 using ::testing::ElementsAre;
@@ -218,4 +218,4 @@ TEST(TableProperty, AnyBytesGiveARectangleOrAMessage) {
 }
 
 }  // namespace
-}  // namespace perfsweep
+}  // namespace perfsweep::data

@@ -2,11 +2,11 @@
 
 #include <cmath>
 
+#include "core/checkpoints.hpp"
 #include "data/data_set.hpp"
 #include "descent/local_sweep.hpp"
-#include "spec/checkpoints.hpp"
 
-namespace perfsweep::testing {
+namespace perfsweep::descent {
 namespace {
 
 // The mean over seeds is within four standard errors of what is expected.
@@ -108,14 +108,14 @@ TEST(Experts, SettleWhereAllCostTheSame) {
 }
 
 TEST(ProjectedHinge, WithExactGradientsAndLazyDeploymentMatchesAPlainLoop) {
-  for (const Target target : available_targets()) {
+  for (const Target target : kernels::available_targets()) {
     LocalSweep sweep({"problem.kind=linear", "problem.loss=hinge", "problem.l2=0.01",
                       "data.dimension=2", "data.rows=50", "method.batch=full", "method.radius=0.8",
                       "method.init=[0.1, -0.2]", "method.step=3", "grid.epsilon=0.3", "grid.T=16",
                       "grid.K=3"});
     sweep.target = target;
     sweep.run();
-    const Rows rows = make_data_set(sweep.spec.experiment.settings(0), nullptr).train;
+    const Rows rows = data::make_data_set(sweep.spec.experiment.settings(0), nullptr).train;
     double a = 0.1, b = -0.2, deployed_a = 0, deployed_b = 0, sum_a = 0;
     for (int step = 0; step < 48; ++step) {
       if (step % 3 == 0) std::tie(deployed_a, deployed_b) = std::pair(a, b);
@@ -140,4 +140,4 @@ TEST(ProjectedHinge, WithExactGradientsAndLazyDeploymentMatchesAPlainLoop) {
 }
 
 }  // namespace
-}  // namespace perfsweep::testing
+}  // namespace perfsweep::descent

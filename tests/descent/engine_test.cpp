@@ -5,7 +5,7 @@
 #include "descent/local_sweep.hpp"
 #include "descent/sampling.hpp"
 
-namespace perfsweep::testing {
+namespace perfsweep::descent {
 namespace {
 
 using Changes = std::vector<std::string>;
@@ -54,7 +54,7 @@ TEST(Bits, AreTheSameWhenThreeThreadsSplitALargeBatch) {
   for (const Changes& kind : std::vector<Changes>{
            {"problem.kind=linear", "data.rows=30000", "method.batch=full"},
            {"problem.kind=network", "problem.hidden=[8]", "data.rows=4000", "method.batch=2500"}}) {
-    for (const Target target : {Target::reference, available_targets().back()}) {
+    for (const Target target : {Target::reference, kernels::available_targets().back()}) {
       LocalSweep one(with(kind, {"grid.T=2", "grid.epsilon=0.1"}));
       one.target = target;
       LocalSweep three = one;
@@ -153,4 +153,4 @@ TEST(Passes, ManyOverFewRowsOverfitAndASingleOneDoesNot) {
 }
 
 }  // namespace
-}  // namespace perfsweep::testing
+}  // namespace perfsweep::descent

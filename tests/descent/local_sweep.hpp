@@ -8,13 +8,13 @@
 #include "descent/engine.hpp"
 #include "kernels/simd.hpp"
 
-namespace perfsweep::testing {
+namespace perfsweep::descent {
 
 /// A spec, given as `--set` changes, done in this process.
 class LocalSweep : private Supervisor {
  public:
   explicit LocalSweep(const std::vector<std::string>& changes)
-      : spec(parse_spec("[problem]\nkind = \"gaussian\"\n", "s.toml", changes)) {}
+      : spec(spec::parse_spec("[problem]\nkind = \"gaussian\"\n", "s.toml", changes)) {}
 
   /// Does the runs that have not ended, from their snapshots, and stops after `segments`.
   LocalSweep& run(int segments = std::numeric_limits<int>::max()) {
@@ -45,8 +45,8 @@ class LocalSweep : private Supervisor {
            std::memcmp(own.data(), other.records.at(other_run).data(), 8 * own.size()) == 0;
   }
 
-  Spec spec;
-  Target target = available_targets().back();
+  spec::Spec spec;
+  Target target = kernels::available_targets().back();
   int thread_offer = 1;
   /// Counts down, and a stop is requested as it reaches 0.
   mutable int stops_when_asked_for_threads = 0;
@@ -72,4 +72,4 @@ class LocalSweep : private Supervisor {
   mutable int segments_left_ = 0;
 };
 
-}  // namespace perfsweep::testing
+}  // namespace perfsweep::descent

@@ -8,7 +8,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   // A path, plain or escaped, could name any file of the machine as the data or the plug-in.
   if (text.find_first_of("/\\") != std::string_view::npos) return 0;
   try {
-    perfsweep::parse_spec(text, "fuzz.toml", {});
+    perfsweep::spec::parse_spec(text, "fuzz.toml", {});
   } catch (const perfsweep::BadInput&) {
   }
   return 0;

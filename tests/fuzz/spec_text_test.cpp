@@ -6,7 +6,7 @@
 #include "perfsweep/random.hpp"
 #include "spec/spec.hpp"
 
-namespace perfsweep {
+namespace perfsweep::spec {
 namespace {
 
 using ::testing::HasSubstr;
@@ -62,4 +62,4 @@ TEST(SpecText, ATypingSlipGivesASpecOrAMessageWithTheFile) {
 }
 
 }  // namespace
-}  // namespace perfsweep
+}  // namespace perfsweep::spec

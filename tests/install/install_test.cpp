@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
   return ::testing::AssertionFailure() << ending.out << ending.err;
 }
 
-std::vector<double> final_values(const ResultReader& reader, const std::string& name) {
+std::vector<double> final_values(const store::ResultReader& reader, const std::string& name) {
   const Variable* variable = reader.layout().find(name);
   return variable == nullptr ? std::vector<double>() : reader.final_values(*variable);
 }
@@ -52,7 +52,7 @@ TEST(Install, AMovedPrefixBuildsAndSweepsTheExample) {
   EXPECT_TRUE(succeeds({program, "fit", file}));
   EXPECT_TRUE(succeeds({program, "plan", prefix + "/share/perfsweep/jobs/spam-greedy.toml"}));
 
-  const ResultReader reader(file);
+  const store::ResultReader reader(file);
   const Grid& grid = reader.experiment().grid;
   const auto theta = final_values(reader, "theta");
   const auto distance = final_values(reader, "distance");

@@ -6,7 +6,7 @@
 
 #include "kernels/trial.hpp"
 
-namespace perfsweep::trial {
+namespace perfsweep::kernels::trial {
 namespace {
 
 void expect_close(const Doubles& found, const Doubles& expected) {
@@ -235,4 +235,4 @@ TEST(SimdKernels, ExistOnlyForTheirProblemsAndThisProcessor) {
 }
 
 }  // namespace
-}  // namespace perfsweep::trial
+}  // namespace perfsweep::kernels::trial

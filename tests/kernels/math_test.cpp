@@ -7,7 +7,7 @@
 #include "kernels/math-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace perfsweep::HWY_NAMESPACE {
+namespace perfsweep::kernels::HWY_NAMESPACE {
 
 /// exp(−|x|), tanh, the two smooth losses and minus their slopes.
 std::array<double, 6> functions_at(double x) {
@@ -23,7 +23,7 @@ std::array<double, 6> functions_at(double x) {
           hn::GetLane(descent_slope(Loss::logistic, u, all(1)))};
 }
 
-}  // namespace perfsweep::HWY_NAMESPACE
+}  // namespace perfsweep::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
@@ -35,7 +35,7 @@ HWY_AFTER_NAMESPACE();
 #include "kernels/simd.hpp"
 #include "perfsweep/random.hpp"
 
-namespace perfsweep {
+namespace perfsweep::kernels {
 namespace {
 
 std::array<long double, 6> exactly_at(long double x) {
@@ -91,5 +91,5 @@ TEST(VectorMath, HasTheRightLimitsAndKeepsNaN) {
 }
 
 }  // namespace
-}  // namespace perfsweep
+}  // namespace perfsweep::kernels
 #endif

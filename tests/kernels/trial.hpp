@@ -9,7 +9,7 @@
 #include "kernels/simd.hpp"
 #include "problems/registry.hpp"
 
-namespace perfsweep::trial {
+namespace perfsweep::kernels::trial {
 
 using Geometry = Domain::Geometry;
 using Doubles = std::vector<double>;
@@ -75,13 +75,13 @@ class Runner {
     }
     for (std::size_t j = 1; !trial.every_feature_moves && j < moving_.size(); j += 3)
       moving_[j] = 0;
-    model_ = find_problem(settings_.word("kind")).make({settings_, rows_, moving_});
+    model_ = problems::find_problem(settings_.word("kind")).make({settings_, rows_, moving_});
     for (std::size_t n = 0; n < trial.steps; ++n) gamma_.push_back(trial.step_size / (1 + 0.1 * n));
   }
 
   std::unique_ptr<Kernel> kernel(Target target) const {
     return target == Target::reference
-               ? make_reference_kernel(*model_, settings_.number("batch"), trial_.domain)
+               ? descent::make_reference_kernel(*model_, settings_.number("batch"), trial_.domain)
                : make_simd_kernel(target, settings_, moving_, trial_.domain);
   }
 
@@ -139,4 +139,4 @@ class Runner {
   std::unique_ptr<Model> model_;
 };
 
-}  // namespace perfsweep::trial
+}  // namespace perfsweep::kernels::trial

@@ -6,7 +6,7 @@
 #include "problems/registry.hpp"
 #include "problems/self_check.hpp"
 
-namespace perfsweep {
+namespace perfsweep::problems {
 namespace {
 
 using Geometry = Domain::Geometry;
@@ -181,7 +181,7 @@ TEST(Step, StaysFeasibleHoweverLarge) {
     const Domain domain{geometry, 1};
     Vector theta = Vector::Constant(7, 1.0 / 7);
     for (int step = 0; step < 300; ++step) {
-      take_step(domain, std::exp(8 * random.normal()), normal_vector(7, random), theta);
+      descent::take_step(domain, std::exp(8 * random.normal()), normal_vector(7, random), theta);
       ASSERT_TRUE(feasible(domain, theta)) << theta.transpose();
     }
   }
@@ -200,4 +200,4 @@ TEST(Random, RowDrawsAreTheWordsOfTheStreamWhereverTheyStart) {
 }
 
 }  // namespace
-}  // namespace perfsweep
+}  // namespace perfsweep::problems

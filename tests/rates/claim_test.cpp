@@ -7,7 +7,7 @@
 #include "perfsweep/error.hpp"
 #include "rates/planted_sweep.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 namespace {
 
 using std::string;
@@ -187,4 +187,4 @@ TEST(BiasFreeLimit, FollowsTheFloorsExponentInK) {
 }
 
 }  // namespace
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

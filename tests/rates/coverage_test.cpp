@@ -7,7 +7,7 @@
 #include "perfsweep/random.hpp"
 #include "rates/rate.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 namespace {
 
 constexpr int trials = 400;
@@ -109,4 +109,4 @@ TEST(Coverage, LowerOrderTermsAndTransientsAreNoFloor) {
 }
 
 }  // namespace
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

@@ -10,7 +10,7 @@
 #include "perfsweep/random.hpp"
 #include "rates/sweep.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 
 /// What a planted value may depend on.
 struct PlantedRun {
@@ -114,4 +114,4 @@ class PlantedSweep final : public Sweep {
   std::map<std::string, Formula> formulas_;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

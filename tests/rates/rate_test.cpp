@@ -6,7 +6,7 @@
 #include "rates/findings.hpp"
 #include "rates/planted_sweep.hpp"
 
-namespace perfsweep {
+namespace perfsweep::rates {
 namespace {
 
 using testing::ElementsAre;
@@ -193,4 +193,4 @@ TEST(Stability, SplitsTheRiskAndFindsBothStoppingTimes) {
 }
 
 }  // namespace
-}  // namespace perfsweep
+}  // namespace perfsweep::rates

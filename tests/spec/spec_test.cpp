@@ -5,13 +5,13 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/checkpoints.hpp"
 #include "descent/engine.hpp"
 #include "perfsweep/random.hpp"
-#include "spec/checkpoints.hpp"
 #include "spec/experiment_json.hpp"
 #include "spec/extension.hpp"
 
-namespace perfsweep {
+namespace perfsweep::spec {
 namespace {
 
 using ::testing::ElementsAre;
@@ -27,7 +27,7 @@ Spec spec_of(const std::string& more, const Changes& changes = {}) {
 std::string refusal(const std::string& text, const Changes& changes = {}) {
   try {
     const Spec spec = parse_spec(text, "s.toml", changes);
-    Engine(spec.experiment, spec.inputs, Target::reference).survey(spec);
+    descent::Engine(spec.experiment, spec.inputs, Target::reference).survey(spec);
   } catch (const BadInput& error) {
     return error.what();
   }
@@ -201,4 +201,4 @@ TEST(Checkpoints, AverageAnyGeometricDecayOrGrowthWithinTwoPercent) {
 }
 
 }  // namespace
-}  // namespace perfsweep
+}  // namespace perfsweep::spec

@@ -12,16 +12,18 @@
 #include "store/writer.hpp"
 #include "support/scratch.hpp"
 
-namespace perfsweep::testing {
+namespace perfsweep::store {
 namespace {
 
+using perfsweep::testing::bytes_of;
+using perfsweep::testing::Scratch;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
 Experiment experiment_with(const std::vector<std::string>& changes) {
-  return parse_spec("[problem]\nkind = \"ring\"\n[record]\ncheckpoints = 3\n[grid]\nT = 10\n",
-                    "s.toml", changes)
+  return spec::parse_spec("[problem]\nkind = \"ring\"\n[record]\ncheckpoints = 3\n[grid]\nT = 10\n",
+                          "s.toml", changes)
       .experiment;
 }
 
@@ -118,7 +120,7 @@ TEST(Rebuild, JoinsSourcesAndRefusesThoseThatConflict) {
     write_file(scratch / "b.h5", second, shift);
     const ResultReader a(scratch / "a.h5");
     const ResultReader b(scratch / "b.h5");
-    rebuild(scratch / "all.h5", unite(first, "a", second, "b"), small_layout(),
+    rebuild(scratch / "all.h5", spec::unite(first, "a", second, "b"), small_layout(),
             std::vector<Source>{{a, first, "a"}, {b, second, "b"}});
   };
   EXPECT_THAT([&] { merge(0); }, ThrowsMessage<BadInput>(HasSubstr("K = 1, T = 10 and seed 1")));
@@ -157,4 +159,4 @@ TEST(Snapshots, SurviveAnExtensionAndDamageCostsOneRun) {
 }
 
 }  // namespace
-}  // namespace perfsweep::testing
+}  // namespace perfsweep::store

@@ -96,7 +96,7 @@ void wait_until(const std::function<bool()>& condition) {
 }
 
 std::map<std::string, std::string> finished_runs(const std::string& file) {
-  const ResultReader reader(file);
+  const store::ResultReader reader(file);
   const Grid& grid = reader.experiment().grid;
   std::vector<std::string> bits(grid.runs());
   for (const Variable& variable : reader.layout().variables) {
@@ -108,7 +108,7 @@ std::map<std::string, std::string> finished_runs(const std::string& file) {
   }
   std::vector<std::string> variants;
   for (std::size_t i = 0; i < grid.variants(); ++i)
-    variants.push_back(variant_identity(reader.experiment(), i));
+    variants.push_back(spec::variant_identity(reader.experiment(), i));
   std::map<std::string, std::string> runs;
   for (std::size_t run = 0; run < bits.size(); ++run) {
     const Status status = reader.status()[run];
@@ -116,14 +116,15 @@ std::map<std::string, std::string> finished_runs(const std::string& file) {
     const Place at = grid.place_of(run);
     runs[fmt::format("{:.8} epsilon={} K={} T={} seed={}", variants[at.variant],
                      grid.epsilon[at.epsilon], grid.K[at.K], grid.T[at.T], grid.seeds[at.seed])] =
-        fmt::format("{} {}", status_names.at(static_cast<std::size_t>(status)), hash_of(bits[run]));
+        fmt::format("{} {}", status_names.at(static_cast<std::size_t>(status)),
+                    text::hash_of(bits[run]));
   }
   return runs;
 }
 
 std::size_t count_status(const std::string& file, Status status) {
   if (!std::filesystem::exists(file)) return 0;
-  return std::ranges::count(ResultReader(file).status(), status);
+  return std::ranges::count(store::ResultReader(file).status(), status);
 }
 
 }  // namespace perfsweep::testing

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "store/record.hpp"
+#include "core/record.hpp"
 #include "support/scratch.hpp"
 
 namespace perfsweep::testing {

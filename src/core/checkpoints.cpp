@@ -1,11 +1,11 @@
-#include "spec/checkpoints.hpp"
+#include "core/checkpoints.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
 #include <numeric>
 
-namespace perfsweep {
+namespace perfsweep::inline core {
 
 std::vector<std::int64_t> checkpoint_times(std::int64_t T, std::size_t count) {
   std::vector<std::int64_t> times(count, T);
@@ -73,4 +73,4 @@ double time_average(std::span<const std::int64_t> times, std::span<const double>
   return sum / static_cast<double>(times.back());
 }
 
-}  // namespace perfsweep
+}  // namespace perfsweep::inline core

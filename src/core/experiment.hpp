@@ -7,7 +7,7 @@
 
 #include "perfsweep/settings.hpp"
 
-namespace perfsweep {
+namespace perfsweep::inline core {
 
 /// A key that was put in `[grid]`, with its sorted values.
 struct Axis {
@@ -93,4 +93,4 @@ struct Experiment {
   }
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::inline core

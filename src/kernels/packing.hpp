@@ -8,10 +8,10 @@
 
 #include "kernels/kernel.hpp"
 
-namespace perfsweep {
+namespace perfsweep::kernels {
 
 /// Where a kernel keeps θ: in pieces that each start a vector and are followed by zeros.
-class Layout {
+class Packing {
  public:
   void append(std::size_t count, std::size_t padded_count) {
     for (std::size_t i = 0; i < count; ++i) places_.push_back(used_.size() + i);
@@ -38,18 +38,18 @@ class Layout {
 
 /// A lane's vectors in a kernel's layout.
 struct PackedLane {
-  PackedLane(const Layout& layout, const Lane& lane)
-      : theta(layout.size()),
-        deployed(layout.size()),
-        theta_sum(lane.theta_sum.empty() ? 0 : layout.size()) {
-    layout.pack(lane.theta, theta.data());
-    layout.pack(lane.deployed, deployed.data());
-    layout.pack(lane.theta_sum, theta_sum.data());
+  PackedLane(const Packing& packing, const Lane& lane)
+      : theta(packing.size()),
+        deployed(packing.size()),
+        theta_sum(lane.theta_sum.empty() ? 0 : packing.size()) {
+    packing.pack(lane.theta, theta.data());
+    packing.pack(lane.deployed, deployed.data());
+    packing.pack(lane.theta_sum, theta_sum.data());
   }
-  void unpack(const Layout& layout, const Lane& lane) const {
-    layout.unpack(theta, lane.theta);
-    layout.unpack(deployed, lane.deployed);
-    layout.unpack(theta_sum, lane.theta_sum);
+  void unpack(const Packing& packing, const Lane& lane) const {
+    packing.unpack(theta, lane.theta);
+    packing.unpack(deployed, lane.deployed);
+    packing.unpack(theta_sum, lane.theta_sum);
   }
 
   AlignedDoubles theta, deployed, theta_sum;
@@ -79,4 +79,4 @@ class Deployments {
   std::size_t left_;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::kernels

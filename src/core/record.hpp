@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace perfsweep {
+namespace perfsweep::inline core {
 
 /// Result files store these numbers, so they never change.
 enum class Status : std::int8_t {
@@ -134,4 +134,4 @@ struct Snapshot {
   std::vector<double> state;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::inline core

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace perfsweep {
+namespace perfsweep::inline core {
 
 /// What a variant's runs cost, in rough nanoseconds. It orders and groups them, and changes no
 /// result.
@@ -23,4 +23,4 @@ struct RunCost {
   }
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::inline core

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace perfsweep {
+namespace perfsweep::inline core {
 
 /// `count` deployments from 0 to T, about log-spaced. Where there are too few, T repeats.
 std::vector<std::int64_t> checkpoint_times(std::int64_t T, std::size_t count);
@@ -18,4 +18,4 @@ std::vector<double> time_average_weights(std::span<const std::int64_t> times);
 double time_average(std::span<const std::int64_t> times, std::span<const double> weights,
                     std::span<const double> g);
 
-}  // namespace perfsweep
+}  // namespace perfsweep::inline core

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "store/record.hpp"
+#include "core/record.hpp"
 
-namespace perfsweep {
+namespace perfsweep::inline core {
 
 /// Runs to do, by their number in the grid, and the snapshots that some of them start from.
 struct Task {
@@ -31,4 +31,4 @@ class Supervisor {
   virtual void accept(Snapshot snapshot) = 0;
 };
 
-}  // namespace perfsweep
+}  // namespace perfsweep::inline core
