@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -81,6 +83,13 @@ struct Experiment {
   /// Hashes of the data file's table and of the plug-in; empty where there is none.
   std::string data_hash;
   std::string plugin_hash;
+  /// The keys that belong to the plug-in, if the problem is one. They win over any key of the same
+  /// name that perfsweep has gained since.
+  std::optional<std::set<std::string>> plugin_keys;
+
+  bool is_plugin_key(const std::string& name) const {
+    return plugin_keys && plugin_keys->contains(name);
+  }
 
   /// The hash of the table's contents. Where columns are picked by name, `data_hash` goes on with a
   /// dash and a hash of the header.

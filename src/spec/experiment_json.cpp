@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "spec/later_keys.hpp"
 #include "spec/spec.hpp"
 #include "text/hash.hpp"
 
@@ -47,7 +48,9 @@ std::string to_json(const Experiment& experiment) {
   for (const Axis& axis : grid.extra) {
     for (const Value& value : axis.values) axes[axis.name].push_back(json_of(value));
   }
-  return dumped({{"settings", json_of(experiment.fixed)}, {"grid", axes}});
+  return dumped({{"settings", json_of(experiment.fixed)},
+                 {"grid", axes},
+                 {"plugin_keys", experiment.plugin_keys ? json(*experiment.plugin_keys) : json()}});
 }
 
 Experiment experiment_from_json(const std::string& text) {
@@ -77,12 +80,22 @@ Experiment experiment_from_json(const std::string& text) {
   }
   check_size(grid, "the spec");
   if (grid.runs() == 0) throw std::invalid_argument("the spec has an empty axis");
+  if (!spec.contains("plugin_keys")) {
+    experiment.plugin_keys = plugin_keys_of_first_release(experiment);
+  } else if (!spec["plugin_keys"].is_null()) {
+    experiment.plugin_keys = spec["plugin_keys"].get<std::set<std::string>>();
+  }
+  add_later_keys(experiment);
   return experiment;
 }
 
 std::string variant_identity(const Experiment& experiment, std::size_t variant) {
-  json settings = json_of(experiment.settings(variant));
+  const Settings all = experiment.settings(variant);
+  json settings = json_of(all);
   settings.erase("file");
+  for (const auto& [name, fallback] : later_defaults(experiment)) {
+    if (all.has(name) && all.value(name) == fallback) settings.erase(name);
+  }
   return text::hash_of(dumped(settings) + experiment.contents_hash() + experiment.plugin_hash);
 }
 

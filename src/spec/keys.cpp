@@ -5,9 +5,11 @@
 
 #include <cmath>
 #include <set>
+#include <span>
 
 #include "data/data_set.hpp"
 #include "perfsweep/problem.hpp"
+#include "spec/later_keys.hpp"
 #include "text/names.hpp"
 
 namespace perfsweep::spec {
@@ -69,6 +71,12 @@ std::vector<KeyTable> key_tables(const ProblemKind& kind, bool has_file) {
   if (kind.uses_data) data = has_file ? data::file_data_keys() : data::synthetic_data_keys();
   std::vector<KeyTable> tables = {
       {"problem", kind.keys}, {"data", data}, {"method", method_keys()}, {"record", record_keys()}};
+  // A plug-in that was written before a key existed keeps its own key of that name.
+  for (KeyTable& table : std::span(tables).subspan(1)) {
+    std::erase_if(table.keys, [&kind](const Key& key) {
+      return !is_original_key(key.name) && std::ranges::count(kind.keys, key.name, &Key::name) > 0;
+    });
+  }
   check_names(tables, kind);
   return tables;
 }

@@ -64,6 +64,9 @@ void load_problem(const Document& document, const fs::path& path, Spec& spec) {
     spec.inputs.kind = std::make_shared<ProblemKind>(
         plugin.empty() ? problems::find_problem(kind) : problems::load_plugin(plugin));
   });
+  if (spec.inputs.plugin_path.empty()) return;
+  spec.experiment.plugin_keys.emplace();
+  for (const Key& key : spec.inputs.kind->keys) spec.experiment.plugin_keys->insert(key.name);
 }
 
 void load_data(const Entry& entry, const fs::path& path, Spec& spec) {

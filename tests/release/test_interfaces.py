@@ -60,7 +60,10 @@ def test_the_json_keeps_every_field_and_its_type(release, name):
 
 def test_status_says_the_same_of_a_released_file(release):
     released, current = released_and_current(release, "status")
+    spec, spec_now = released.pop("spec"), current["spec"]
     assert {key: current[key] for key in released} == released
+    assert spec_now["grid"] == spec["grid"]
+    assert {key: spec_now["settings"][key] for key in spec["settings"]} == spec["settings"]
 
 
 def test_means_and_bounds_keep_their_values(release):
