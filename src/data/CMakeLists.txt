@@ -1,3 +1,5 @@
 perfsweep_library(data
-  SOURCES cell.cpp columns.cpp data_set.cpp file.cpp layout.cpp records.cpp synthetic.cpp table.cpp
+  SOURCES cell.cpp columns.cpp contents.cpp data_set.cpp file.cpp label.cpp layout.cpp libsvm.cpp
+          missing.cpp records.cpp sample.cpp selection.cpp synthetic.cpp table.cpp table_builder.cpp
+          wording.cpp
   LINK perfsweep_text libcsv PkgConfig::utf8proc PkgConfig::xxhash)

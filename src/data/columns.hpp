@@ -4,30 +4,21 @@
 #include <string>
 #include <vector>
 
-#include "data/table.hpp"
 #include "perfsweep/settings.hpp"
 
+/// Keys pick columns by name, or by number from 1. `names` has an entry for each column, which may
+/// be empty. These functions throw BadSetting for a column that is not there.
 namespace perfsweep::data {
 
-/// The column that the key `label` picks, and its class that the key `positive` makes +1.
-struct Label {
-  std::size_t column;
-  double positive;
-  /// For the summary: `"spam" in column "type"`.
-  std::string description;
-};
+/// The position, from 0, of the one column that `wanted` picks.
+std::size_t find_column(const char* key, const Value& wanted,
+                        const std::vector<std::string>& names);
 
-/// Throws BadInput unless the label has exactly two classes and every other column has numbers.
-Label choose_label(const Settings& settings, const Table& table);
+/// For each column, whether the key's list has it.
+std::vector<bool> listed_columns(const Settings& settings, const char* key,
+                                 const std::vector<std::string>& names);
 
-/// For each column but the label, 1 if the key `features` lets it move and 0 if not.
-/// `names` has an entry for each column, which may be empty.
-std::vector<double> choose_moving(const Settings& settings, const std::vector<std::string>& names,
-                                  std::size_t label);
-
-std::vector<std::string> column_names(const Table& table);
-
-/// A feature as a number: TRUE is 1, while FALSE and the word of a constant column are 0.
-double feature_value(const Column& column, std::size_t row);
+/// For each column, whether the problem's key `features` lets it move. Without that key, all do.
+std::vector<bool> moving_columns(const Settings& settings, const std::vector<std::string>& names);
 
 }  // namespace perfsweep::data

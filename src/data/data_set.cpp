@@ -4,10 +4,11 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <new>
 
-#include "data/columns.hpp"
+#include "data/selection.hpp"
 #include "data/synthetic.hpp"
 #include "perfsweep/error.hpp"
 
@@ -42,6 +43,27 @@ std::string summarize(const DataSet& data, const std::string& source, const std:
       positive.empty() ? "" : ", " + positive, rows - positives);
 }
 
+// A missing value, which is NaN until now, becomes the mean of its feature's training values.
+void fill_in_means(DataSet& data) {
+  const std::size_t features = data.train.features();
+  std::vector<double> mean(features);
+  std::vector<double> count(features);
+  // A running mean stays exactly at the value of a constant feature.
+  for (std::size_t i = 0; i < data.train.size(); ++i) {
+    for (std::size_t j = 0; j < features; ++j) {
+      const double x = data.train.x(i)[j];
+      if (!std::isnan(x)) mean[j] += (x - mean[j]) / ++count[j];
+    }
+  }
+  for (Rows* rows : {&data.train, &data.test}) {
+    for (std::size_t i = 0; i < rows->size(); ++i) {
+      for (std::size_t j = 0; j < features; ++j) {
+        if (std::isnan(rows->x(i)[j])) rows->x(i)[j] = mean[j];
+      }
+    }
+  }
+}
+
 // x ← (x − mean) / deviation, both of the training rows, with divisor m.
 void standardize(DataSet& data) {
   const Rows& train = data.train;
@@ -73,12 +95,18 @@ DataSet file_data_set(const Settings& settings, const Table& table) {
                      "with a file, rows is the size of each seed's own sample, so it needs "
                      "sampling = \"multiple-passes\" or \"single-pass\"");
   }
-  const Label label = choose_label(settings, table);
-  const std::size_t rows = table.lines.size();
-  const std::size_t features = table.columns.size() - 1;
+  const Selection chosen = select(settings, table);
+  const std::size_t rows = chosen.rows.size();
+  const std::size_t features = chosen.feature_names.size();
+  // A single pass takes each row once at most, but multiple passes draw as many as are asked for.
+  if (settings.word("sampling") == "multiple-passes" &&
+      settings.whole("rows") * features > most_values) {
+    throw BadSetting("rows",
+                     fmt::format("rows × features is {} × {}, more than the limit of {} values",
+                                 settings.whole("rows"), features, most_values));
+  }
   const std::size_t tests = test_row_count(settings, rows);
-  DataSet data{Rows(rows - tests, features), Rows(tests, features), Rows(),
-               choose_moving(settings, column_names(table), label.column), ""};
+  DataSet data{Rows(rows - tests, features), Rows(tests, features), Rows(), chosen.moving, ""};
 
   const auto is_test =
       random_subset(tests, rows, Random(settings.whole("data_seed"), Purpose::split));
@@ -87,25 +115,41 @@ DataSet file_data_set(const Settings& settings, const Table& table) {
   for (std::size_t row = 0; row < rows; ++row) {
     Rows& part = is_test[row] ? data.test : data.train;
     const std::size_t i = is_test[row] ? next_test++ : next_train++;
-    for (std::size_t j = 0; j < features; ++j) {
-      part.x(i)[j] = feature_value(table.columns[j < label.column ? j : j + 1], row);
-    }
-    part.y(i) = table.columns[label.column].values[row] == label.positive ? 1 : -1;
+    chosen.write_features(chosen.rows[row], part.x(i));
+    part.y(i) = chosen.label.is_positive(chosen.rows[row]) ? 1 : -1;
   }
+  if (settings.word("missing") == "mean") fill_in_means(data);
   if (settings.flag("standardize")) standardize(data);
-  data.summary = summarize(data, table.source, label.description);
+  data.summary = summarize(data, table.source, chosen.label.description);
+  for (const std::string& note : chosen.notes) data.summary += "\n" + note;
   return data;
 }
 
 }  // namespace
 
+Header header_of(const Settings& settings) {
+  return static_cast<Header>(std::ranges::find(header_words, settings.word("header")) -
+                             header_words.begin());
+}
+
 std::vector<Key> file_data_keys() {
+  const std::vector<double> none;
+  Key categorical{"categorical", Key::Type::columns, none,
+                  "columns in which each level becomes a 0/1 feature"};
+  categorical.words = {"text"};
   return with_common_keys({
-      {"file", Key::Type::text, std::string(), "a CSV file, relative to the spec"},
+      {"file", Key::Type::text, std::string(), "a table, relative to the spec"},
+      Key::word("header", header_words, "whether the table has a row of names"),
       {"label", Key::Type::name_or_number, std::string(),
        "the label's column, by name or number from 1; by default the last"},
       {"positive", Key::Type::name_or_number, std::string(),
        "the label that is +1; by default the larger"},
+      Key::number("threshold", infinity, "a label at or above it is +1").or_infinite("none"),
+      {"drop", Key::Type::columns, none, "columns to leave out"},
+      {"keep", Key::Type::columns, none, "the only features to use; by default all"},
+      categorical,
+      Key::word("missing", {"refuse", "drop", "mean"},
+                "drop leaves out incomplete rows; mean fills in the training mean"),
       Key::flag("standardize", true, "gives each feature mean 0 and deviation 1 in training"),
       Key::whole("rows", 0, "the size of each seed's own sample; 0 for that of the training set")
           .at_least(0)
@@ -140,13 +184,16 @@ DataSet make_data_set(const Settings& settings, const Table* table) {
 }
 
 std::string fingerprint(const Table& table, const Settings& settings) {
-  const auto has_name = [&](const char* key) {
+  const auto has_name = [&](std::string_view key) {
     if (!settings.has(key)) return false;
     const auto* name = std::get_if<std::string>(&settings.value(key));
     const auto* names = std::get_if<std::vector<std::string>>(&settings.value(key));
-    return (name != nullptr && !name->empty()) || (names != nullptr && !names->empty());
+    // The only single word that `categorical` takes is "text", which is no name.
+    if (name != nullptr) return !name->empty() && key != "categorical";
+    return names != nullptr && !names->empty();
   };
-  if (!has_name("label") && !has_name("features")) return fingerprint(table);
+  const std::array<std::string_view, 5> keys = {"label", "features", "drop", "keep", "categorical"};
+  if (std::ranges::none_of(keys, has_name)) return fingerprint(table);
   XXH64_hash_t hash = 0;
   for (const Column& column : table.columns) {
     hash = XXH64(column.name.data(), column.name.size(), hash);

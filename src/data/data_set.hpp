@@ -17,9 +17,14 @@ struct DataSet {
   Rows population;
   /// For each feature, 1 if the key `features` lets it move and 0 if not.
   std::vector<double> moving;
-  /// One line for the user: rows, features and class balance.
+  /// For the user: a line with the rows, features and class balance, and one for each thing that
+  /// was dropped, filled in or encoded, or that looks wrong.
   std::string summary;
 };
+
+/// The choices of the key `header`, in the order of Header.
+inline const std::vector<std::string> header_words = {"auto", "true", "false"};
+Header header_of(const Settings& settings);
 
 /// The keys of `[data]` with a `file`, and without one.
 std::vector<Key> file_data_keys();

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <exception>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <utility>
 
 #include "data/cell.hpp"
-#include "data/records.hpp"
+#include "data/sample.hpp"
 #include "perfsweep/error.hpp"
 
 namespace perfsweep::data {
@@ -34,54 +34,6 @@ bool is_fraction(std::string_view cell) {
 template <class Predicate>
 std::size_t count_in_column(Records rows, std::size_t column, Predicate predicate) {
   return std::ranges::count_if(rows, [&](auto& row) { return predicate(cell_at(row, column)); });
-}
-
-/// The first rows of the file, as one delimiter splits them.
-struct Sample {
-  char delimiter = ',';
-  std::vector<CsvRecord> rows;
-  /// The numbers in rows of two cells or more, and the count of such rows.
-  std::pair<std::size_t, std::size_t> score;
-  std::exception_ptr fault;
-};
-
-Sample take_sample(std::string_view text, char delimiter, const std::string& source) {
-  Sample sample{delimiter, {}, {}, {}};
-  CsvReader reader(text, delimiter, source);
-  try {
-    std::size_t cells = 0;
-    for (CsvRecord row; sample.rows.size() < 200 && cells < 1'000'000 && reader.next(row);) {
-      cells += row.cells.size();
-      sample.rows.push_back(row);
-      if (row.cells.size() < 2) continue;
-      sample.score.first +=
-          std::ranges::count_if(row.cells, [](auto& cell) { return to_number(cell).has_value(); });
-      ++sample.score.second;
-    }
-  } catch (const BadInput&) {
-    sample.fault = std::current_exception();
-  }
-  return sample;
-}
-
-// The right delimiter is the one that lays bare the most numbers. "1,5;yes" has one either way,
-// so the comma, which is also a decimal mark, loses a tie.
-Sample best_sample(std::string_view text, const std::string& source) {
-  Sample best;
-  std::exception_ptr fault;
-  for (const char delimiter : {',', ';', '\t'}) {
-    Sample sample = take_sample(text, delimiter, source);
-    if (!fault) fault = sample.fault;
-    if (sample.score >= best.score) best = std::move(sample);
-  }
-  if (best.fault) std::rethrow_exception(best.fault);
-  if (best.score.first > 0) return best;
-  if (fault) std::rethrow_exception(fault);
-  if (best.rows.empty()) throw BadInput(source + " is empty");
-  throw BadInput(fmt::format(
-      "{}, line {}, column 1: found {}, but no rows of numbers. A table needs a feature and a "
-      "label in each row, separated by commas, semicolons or tabs",
-      source, best.rows.back().line, in_quotes(best.rows.back().cells[0])));
 }
 
 // What most rows have in each column, for as many columns as most rows have.
@@ -109,40 +61,78 @@ struct Tally {
   bool counts_up = true;
 };
 
-Tally tally(const CsvRecord& row, const std::vector<Holds>& holds) {
+std::size_t count_in_body(Records body, std::size_t column, std::string_view text) {
+  return count_in_column(body, column, [text](std::string_view cell) { return cell == text; });
+}
+
+// A text that keeps coming back, such as "5more" among counts, is a value and no name.
+Tally tally(const CsvRecord& row, const std::vector<Holds>& holds, Records body) {
   Tally found;
   for (std::size_t column = 0; column < std::min(holds.size(), row.cells.size()); ++column) {
     const std::string& cell = row.cells[column];
     if (to_number(cell)) {
       found.counts_up &= cell == std::to_string(found.numbers++);
-    } else if (holds[column] == Holds::numbers && !is_missing(cell)) {
+    } else if (holds[column] == Holds::numbers && !is_missing(cell) &&
+               count_in_body(body, column, cell) < 3) {
       ++found.texts;
     }
   }
   return found;
 }
 
-bool is_header(const CsvRecord& row, const std::vector<Holds>& holds, Records body) {
+bool is_header(const CsvRecord& row, const TableLayout& layout, Records body) {
+  const std::vector<Holds>& holds = layout.holds;
   const std::size_t filled = std::ranges::count_if(row.cells, [](auto& c) { return !c.empty(); });
   if (2 * filled <= holds.size() - std::ranges::count(holds, Holds::nothing)) return false;
-  const Tally found = tally(row, holds);
-  // A row with one of the label's words and a single text among its numbers is damaged data.
+  // Spaces split a title into words too, so there only its width tells it from a header.
+  if (layout.delimiter == ' ' && filled != holds.size() && filled + 1 != holds.size()) return false;
+  const Tally found = tally(row, holds, body);
+  // A row with one of a column's words and a single text among its numbers is damaged data.
   for (std::size_t column = 0; found.texts < 2 && column < holds.size(); ++column) {
     const std::string_view name = cell_at(row, column);
-    const auto same = [name](std::string_view cell) { return cell == name; };
-    if (holds[column] == Holds::words && count_in_column(body, column, same) > 0) return false;
+    if (holds[column] == Holds::words && !name.empty() && count_in_body(body, column, name) > 0)
+      return false;
   }
-  if (found.numbers == 0) return found.texts > 0;
+  if (found.numbers == 0) return found.texts > 0 || std::ranges::count(holds, Holds::numbers) == 0;
   if (found.texts >= 2 && found.texts >= found.numbers) return true;
   if (!found.counts_up || found.numbers < 2) return false;
   return found.numbers >= 5 || row.cells[0].empty() || count_in_column(body, 0, is_fraction) > 0;
 }
 
-bool is_title(const CsvRecord& row, const std::vector<Holds>& holds) {
+bool is_title(const CsvRecord& row, const TableLayout& layout, Records body) {
   const auto first = std::ranges::find_if(row.cells, [](auto& cell) { return !cell.empty(); });
   const bool alone = first + 1 == row.cells.end();
-  return row.cells.size() < holds.size() && is_text(*first) &&
-         (alone || tally(row, holds).texts > 0);
+  const std::size_t width = layout.holds.size();
+  const bool odd_width =
+      layout.delimiter == ' ' ? row.cells.size() != width : row.cells.size() < width;
+  // A row that starts with a word and ends in an empty cell is data with a missing value.
+  const bool may_be_data = row.written == width && first == row.cells.begin() &&
+                           layout.holds[0] == Holds::words && count_in_body(body, 0, *first) > 0;
+  return odd_width && !may_be_data && is_text(*first) &&
+         (alone || tally(row, layout.holds, body).texts > 0);
+}
+
+bool has_number(const CsvRecord& row) {
+  return std::ranges::any_of(row.cells, [](auto& cell) { return to_number(cell).has_value(); });
+}
+
+// The header is the last row of names above the first whole row of numbers. In a table of words
+// alone, it is the first row of full width, if no column repeats its cell.
+std::optional<std::size_t> guess_header(Records rows, const TableLayout& layout, Records body) {
+  const std::size_t numeric = std::ranges::count(layout.holds, Holds::numbers);
+  std::optional<std::size_t> header;
+  for (std::size_t i = 0; i < rows.size() - body.size(); ++i) {
+    if (numeric == 0 && rows[i].cells.size() >= layout.holds.size()) {
+      return is_header(rows[i], layout, rows.subspan(i + 1)) ? std::optional(i) : std::nullopt;
+    }
+    const Tally found = tally(rows[i], layout.holds, body);
+    if (numeric > 0 && is_header(rows[i], layout, body) && !(header && found.numbers > 0)) {
+      header = i;
+    } else if (found.numbers >= std::max<std::size_t>(numeric, 1)) {
+      break;
+    }
+  }
+  return header;
 }
 
 bool has_row_names(Records rows) {
@@ -183,14 +173,12 @@ void name_columns(TableLayout& layout, const CsvRecord& header, Records data,
 
 }  // namespace
 
-TableLayout find_layout(std::string_view text, const std::string& source) {
+TableLayout find_layout(std::string_view text, const std::string& source, Header wish) {
   const Sample sample = best_sample(text, source);
   const Records rows = sample.rows;
-  // The later half of the rows with a number is clear of titles and the header.
-  const auto has_number = [](const CsvRecord& row) {
-    return std::ranges::any_of(row.cells, [](auto& cell) { return to_number(cell).has_value(); });
-  };
-  const std::size_t start = std::ranges::find_if(rows, has_number) - rows.begin();
+  // The later half of the rows, from the first with a number, is clear of titles and the header.
+  const auto numbered = std::ranges::find_if(rows, has_number);
+  const std::size_t start = numbered == rows.end() ? 0 : numbered - rows.begin();
   const Records body = rows.subspan((start + rows.size()) / 2);
 
   TableLayout layout;
@@ -198,35 +186,26 @@ TableLayout find_layout(std::string_view text, const std::string& source) {
   layout.holds = usual_contents(body);
   layout.names.resize(layout.holds.size());
 
-  // The header is the last row of names above the first whole row of numbers.
-  const std::size_t numeric = std::ranges::count(layout.holds, Holds::numbers);
-  std::size_t first = 0;
-  for (std::size_t i = 0; i < rows.size() - body.size(); ++i) {
-    const Tally found = tally(rows[i], layout.holds);
-    if (is_header(rows[i], layout.holds, body) && !(layout.has_header && found.numbers > 0)) {
-      layout.has_header = true;
-      first = i + 1;
-    } else if (found.numbers >= std::max<std::size_t>(numeric, 1)) {
-      break;
-    }
-  }
-  while (!layout.has_header && first + 1 < rows.size() && is_title(rows[first], layout.holds)) {
-    ++first;
-  }
-  layout.first_line = rows[first].line;
-
-  if (const std::size_t titles = first - (layout.has_header ? 1 : 0); titles > 0) {
+  std::optional<std::size_t> header;
+  if (wish != Header::absent) header = guess_header(rows, layout, body);
+  std::size_t titles = header.value_or(0);
+  while (!header && titles + 1 < rows.size() && is_title(rows[titles], layout, body)) ++titles;
+  if (titles > 0) {
     const auto shown = std::ranges::find_if(rows[0].cells, [](auto& c) { return !c.empty(); });
     layout.notes.push_back(fmt::format("the text above line {} is left out as a title: {}",
                                        rows[titles].line, in_quotes(*shown)));
   }
-  if (!layout.has_header) return layout;
-  const CsvRecord& header = rows[first - 1];
-  if (has_number(header)) {
-    layout.notes.push_back(
-        fmt::format("line {} is taken as the header, though it has numbers", header.line));
+  const CsvRecord& top = rows[titles];
+  layout.first_line = top.line;
+  if (!header && wish != Header::present) return layout;
+
+  if (titles + 1 == rows.size()) throw BadInput(source + " has a header, but no rows");
+  layout.first_line = rows[titles + 1].line;
+  if (wish == Header::guess && (has_number(top) || numbered == rows.end())) {
+    layout.notes.push_back(fmt::format(
+        "line {} is taken as the header; if it is data, set header = false in [data]", top.line));
   }
-  name_columns(layout, header, rows.subspan(first), source);
+  name_columns(layout, top, rows.subspan(titles + 1), source);
   return layout;
 }
 

@@ -32,6 +32,23 @@ void add_cell(void* bytes, std::size_t size, void* state) {
 
 void end_row(int /*terminator*/, void* state) { static_cast<RowInProgress*>(state)->ended = true; }
 
+// libcsv takes one character for a delimiter, so each run of blanks outside quotes becomes a tab.
+std::string with_tabs_for_blanks(std::string_view line) {
+  line = trimmed(line);
+  if (line.starts_with("# ")) line = trimmed(line.substr(2));  // numpy.savetxt's header
+  std::string tabbed;
+  bool quoted = false;
+  for (const char letter : line) {
+    quoted = quoted != (letter == '"');
+    if (quoted || (letter != ' ' && letter != '\t')) {
+      tabbed += letter;
+    } else if (!tabbed.ends_with('\t')) {
+      tabbed += '\t';
+    }
+  }
+  return tabbed + '\n';
+}
+
 void free_parser(csv_parser* parser) {
   csv_free(parser);
   delete parser;
@@ -49,9 +66,12 @@ std::string_view take_line(std::string_view& text) {
 }
 
 CsvReader::CsvReader(std::string_view text, char delimiter, std::string source)
-    : rest_(text), source_(std::move(source)), parser_(new csv_parser{}, free_parser) {
+    : rest_(text),
+      source_(std::move(source)),
+      by_blanks_(delimiter == ' '),
+      parser_(new csv_parser{}, free_parser) {
   csv_init(parser_.get(), CSV_REPALL_NL);
-  csv_set_delim(parser_.get(), delimiter);
+  csv_set_delim(parser_.get(), by_blanks_ ? '\t' : delimiter);
   csv_set_blk_size(parser_.get(), longest_row / 16);
 }
 
@@ -84,8 +104,12 @@ void CsvReader::read_row(CsvRecord& record) {
       throw BadInput(fmt::format("{}, line {}: the row is longer than the limit of {} bytes",
                                  source_, record.line, longest_row));
     }
-    parse(line);
-    if (!line.ends_with('\n')) parse("\n");
+    if (by_blanks_) {
+      parse(with_tabs_for_blanks(line));
+    } else {
+      parse(line);
+      if (!line.ends_with('\n')) parse("\n");
+    }
   }
   if (record.written > most_columns) {
     throw BadInput(fmt::format("{}, line {}: {} columns are more than the limit of {}", source_,

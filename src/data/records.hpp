@@ -28,6 +28,7 @@ std::string_view take_line(std::string_view& text);
 /// Reads the rows of a CSV text one by one, through libcsv. It passes over rows of empty cells.
 class CsvReader {
  public:
+  /// A space as the delimiter stands for any run of spaces and tabs.
   CsvReader(std::string_view text, char delimiter, std::string source);
 
   /// False at the end. Throws BadInput for a quote that is never closed, or a row past the limits.
@@ -38,6 +39,7 @@ class CsvReader {
 
   std::string_view rest_;
   std::string source_;
+  bool by_blanks_;
   std::size_t lines_read_ = 0;
   std::unique_ptr<csv_parser, void (*)(csv_parser*)> parser_;
 };

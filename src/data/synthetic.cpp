@@ -66,8 +66,9 @@ DataSet synthetic_data_set(const Settings& settings) {
   check_values("rows", rows, dimension);
   check_values("population", population, dimension);
   const std::size_t tests = test_row_count(settings, rows);
+  const std::vector<bool> moves = moving_columns(settings, std::vector<std::string>(dimension));
   DataSet data{Rows(rows - tests, dimension), Rows(tests, dimension), Rows(population, dimension),
-               choose_moving(settings, std::vector<std::string>(dimension), dimension), ""};
+               std::vector<double>(moves.begin(), moves.end()), ""};
 
   const std::uint64_t seed = settings.whole("data_seed");
   std::vector<double> true_model(dimension);

@@ -86,9 +86,10 @@ std::shared_ptr<const Engine::Prepared> Engine::prepare(std::size_t variant) {
   }
   if (recent_.size() == kept_variants) recent_.pop_front();
   if (!data) {
-    data = std::make_shared<data::DataSet>(inputs_.kind->uses_data
-                                               ? data::make_data_set(settings, inputs_.table.get())
-                                               : data::DataSet{});
+    data = std::make_shared<data::DataSet>(
+        inputs_.kind->uses_data
+            ? data::make_data_set(spec::data_settings(experiment_, variant), inputs_.table.get())
+            : data::DataSet{});
   }
   return recent_.emplace_back(
       std::make_shared<Prepared>(variant, std::move(settings), *inputs_.kind, data, target_));

@@ -47,12 +47,18 @@ void check_dotted_keys(std::string_view text, const std::string& name) {
   }
 }
 
-// What Windows and word processors put into a file unseen, where it is on the faulty line.
+// Advice on the slips that the parser's own message does not explain, if the faulty line has one.
 std::string_view advice_for(std::string_view text, std::size_t line) {
   for (; line > 1; --line) text.remove_prefix(text.find('\n') + 1);
   text = text.substr(0, text.find('\n'));
   if (text.find('\\') != std::string_view::npos) return "; write a path with /, not \\";
   if (text.find("\u00A0") != std::string_view::npos) return "; the line has a no-break space";
+  for (const char* before : {" .", "=.", "[.", ",.", "-."}) {
+    const std::size_t at = text.find(before);
+    if (at != std::string_view::npos && text.find_first_of("0123456789", at) == at + 2) {
+      return "; write 0.5, not .5";
+    }
+  }
   return "";
 }
 

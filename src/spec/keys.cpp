@@ -85,7 +85,10 @@ std::string name_in_table(const Key& key) { return key.name == "data_seed" ? "se
 
 bool can_be_axis(const Key& key) {
   using enum Key::Type;
-  return key.type != numbers && key.type != wholes && key.type != columns && key.name != "file";
+  // A sweep reads its table once. A plug-in's own `header` has other words, and can be an axis.
+  const bool decides_reading =
+      key.name == "file" || (key.name == "header" && key.words == data::header_words);
+  return key.type != numbers && key.type != wholes && key.type != columns && !decides_reading;
 }
 
 std::string describe_values(const Key& key) {
@@ -109,7 +112,7 @@ std::string describe_values(const Key& key) {
     case Key::Type::wholes:
       return "a list of whole numbers" + range;
     case Key::Type::columns:
-      return "a list of column names or numbers";
+      return "a list of column names or numbers" + other;
   }
   return {};
 }

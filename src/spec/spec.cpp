@@ -36,7 +36,7 @@ auto blaming(const Entry& entry, const Load& load) {
 
 // A path is relative to the spec; one typed after --set may also be relative to the shell.
 fs::path resolve(const Entry& entry, const fs::path& spec_path) {
-  const fs::path given = text_of(entry);
+  const fs::path given = text::with_home(text_of(entry));
   const fs::path beside_spec = spec_path.parent_path() / given;
   std::error_code ignored;
   const bool from_shell = entry.from_command_line && !fs::exists(beside_spec, ignored);
@@ -69,14 +69,17 @@ void load_problem(const Document& document, const fs::path& path, Spec& spec) {
   for (const Key& key : spec.inputs.kind->keys) spec.experiment.plugin_keys->insert(key.name);
 }
 
+std::shared_ptr<const data::Table> parse_data(std::string_view bytes, const std::string& source,
+                                              const Experiment& experiment) {
+  return std::make_shared<data::Table>(
+      data::parse_table(bytes, source, data::header_of(data_settings(experiment, 0))));
+}
+
 void load_data(const Entry& entry, const fs::path& path, Spec& spec) {
   const fs::path file = resolve(entry, path);
   spec.data_bytes = blaming(entry, [&] { return data::read_file(file, data::largest_data_file); });
-  spec.inputs.table =
-      std::make_shared<data::Table>(data::parse_table(spec.data_bytes, file.string()));
-  // Names sort after numbers, so the last variant has a name if any has.
-  const Settings last = spec.experiment.settings(spec.experiment.grid.variants() - 1);
-  spec.experiment.data_hash = data::fingerprint(*spec.inputs.table, last);
+  spec.inputs.table = parse_data(spec.data_bytes, file.string(), spec.experiment);
+  spec.experiment.data_hash = data_hash(*spec.inputs.table, spec.experiment);
 }
 
 // The keys that may stand in a table, by the names that they have there.
@@ -135,10 +138,49 @@ std::vector<Number> numbers_of(const std::vector<Value>& values) {
   return numbers;
 }
 
+bool is_seed_count(const Entry& entry, const Key& key) {
+  return key.name == "seeds" && entry.node->is_number();
+}
+
+double seed_count(const Entry& entry, const Key& key) {
+  return std::get<double>(read_value(entry, key.at_least(1).at_most(longest_axis)));
+}
+
+void check_counts(double runs, double variants, std::size_t extra_axes, const std::string& name) {
+  if (runs > most_runs) {
+    throw BadInput(
+        fmt::format("{}: the grid has {} runs; the limit is {}", name, to_text(runs), most_runs));
+  }
+  if (variants > most_variants || extra_axes > 16) {
+    throw BadInput(fmt::format("{}: {} extra axes make {} combinations; the limits are 16 and {}",
+                               name, extra_axes, to_text(variants), most_variants));
+  }
+}
+
+/// The entry that counts for each key, by the key's name.
+using GivenKeys = std::map<std::string, std::pair<const Entry*, const Key*>>;
+
+// Listing long ranges takes seconds, so a grid that is plainly too large is refused before that.
+void check_size_early(const GivenKeys& given, const std::string& spec_name) {
+  double runs = 1;
+  double variants = 1;
+  std::size_t extra_axes = 0;
+  for (const auto& [name, source] : given) {
+    const auto [entry, key] = source;
+    if (entry->table != "grid" || name == "where") continue;
+    const double length =
+        is_seed_count(*entry, *key) ? seed_count(*entry, *key) : least_axis_length(*entry, *key);
+    runs *= length;
+    if (std::ranges::count(grid_keys(), name, &Key::name) > 0) continue;
+    variants *= length;
+    ++extra_axes;
+  }
+  check_counts(runs, variants, extra_axes, spec_name);
+}
+
 void set_axis(const Entry& entry, const Key& key, Grid& grid) {
-  if (key.name == "seeds" && entry.node->is_number()) {
-    grid.seeds.resize(
-        std::llround(std::get<double>(read_value(entry, key.at_least(1).at_most(longest_axis)))));
+  if (is_seed_count(entry, key)) {
+    grid.seeds.resize(std::llround(seed_count(entry, key)));
     std::iota(grid.seeds.begin(), grid.seeds.end(), 0);
     return;
   }
@@ -156,7 +198,7 @@ void set_axis(const Entry& entry, const Key& key, Grid& grid) {
 
 void read_entries(const Document& document, const std::vector<KeyTable>& tables, Spec& spec) {
   const auto all = vocabularies(tables);
-  std::map<std::string, std::pair<const Entry*, const Key*>> given;
+  GivenKeys given;
   for (const Entry& entry : document.entries()) {
     const Key& key = key_of(entry, all, spec);
     if (given.contains(key.name) && !entry.from_command_line) {
@@ -168,6 +210,7 @@ void read_entries(const Document& document, const std::vector<KeyTable>& tables,
   }
   if (!given.contains("T"))
     throw BadInput(spec.name + ": [grid] needs T, the number of deployments");
+  check_size_early(given, spec.name);
 
   Settings::Map fixed = spec.defaults.all();
   fixed["kind"] = spec.inputs.kind->name;
@@ -202,14 +245,20 @@ void check_size(const Grid& grid, const std::string& name) {
        {grid.epsilon.size(), grid.K.size(), grid.T.size(), grid.seeds.size()}) {
     runs *= static_cast<double>(size);
   }
-  if (runs > most_runs) {
-    throw BadInput(
-        fmt::format("{}: the grid has {} runs; the limit is {}", name, to_text(runs), most_runs));
+  check_counts(runs, variants, grid.extra.size(), name);
+}
+
+Settings data_settings(const Experiment& experiment, std::size_t variant) {
+  Settings::Map values = experiment.settings(variant).all();
+  for (const Key& key : data::file_data_keys()) {
+    if (experiment.is_plugin_key(key.name)) values[key.name] = key.fallback;
   }
-  if (variants > most_variants || grid.extra.size() > 16) {
-    throw BadInput(fmt::format("{}: {} extra axes make {} combinations; the limits are 16 and {}",
-                               name, grid.extra.size(), to_text(variants), most_variants));
-  }
+  return Settings(std::move(values));
+}
+
+std::string data_hash(const data::Table& table, const Experiment& experiment) {
+  // Names sort after numbers, so the last variant has a name if any has.
+  return data::fingerprint(table, data_settings(experiment, experiment.grid.variants() - 1));
 }
 
 Spec parse_spec(std::string_view text, const fs::path& path,
@@ -256,8 +305,7 @@ Inputs load_inputs(const Experiment& experiment, const std::string& plugin_path,
                                         : problems::load_plugin(plugin_path)),
                 plugin_path, nullptr};
   if (!experiment.data_hash.empty()) {
-    inputs.table =
-        std::make_shared<data::Table>(data::parse_table(data_bytes, experiment.fixed.word("file")));
+    inputs.table = parse_data(data_bytes, experiment.fixed.word("file"), experiment);
   }
   return inputs;
 }

@@ -59,6 +59,12 @@ Spec parse_spec(std::string_view text, const std::filesystem::path& path,
 Inputs load_inputs(const Experiment& experiment, const std::string& plugin_path,
                    std::string_view data_bytes);
 
+/// A variant's settings as the data library should see them: where a plug-in has taken the name of
+/// a `[data]` key, that key has its default.
+Settings data_settings(const Experiment& experiment, std::size_t variant);
+/// What `Experiment::data_hash` is for this table.
+std::string data_hash(const data::Table& table, const Experiment& experiment);
+
 /// Throws BadInput for a grid past `most_runs` or `most_variants`.
 void check_size(const Grid& grid, const std::string& name);
 

@@ -21,8 +21,20 @@ double rounded(double number) {
   return number;
 }
 
+// After --set, whatever is not TOML arrives as one string, such as 0,0.1 or 1:10.
+std::string spelling_advice(const Entry& entry) {
+  const std::string typed = entry.node->value_or(std::string());
+  if (!entry.from_command_line) return "";
+  if (typed.find_first_of(":={") != std::string::npos || typed.find("..") != std::string::npos) {
+    return "; write a range in quotes, as '{from=0,to=1,step=0.1}'";
+  }
+  if (typed.find_first_of(", [") == std::string::npos) return "";
+  return "; write a list in brackets and with decimal points, as [0,0.1]";
+}
+
 [[noreturn]] void refuse_value(const Entry& entry, const Key& key, const std::string& given) {
-  entry.refuse(fmt::format("{} must be {}, not {}", entry.key, describe_values(key), given));
+  entry.refuse(fmt::format("{} must be {}, not {}{}", entry.key, describe_values(key), given,
+                           spelling_advice(entry)));
 }
 
 std::string as_written(const toml::node& node) {
@@ -57,6 +69,10 @@ double read_number(const Entry& entry, const Key& key, const toml::node& node) {
       text::same_name(node.as_string()->get(), key.words[0])) {
     return infinity;
   }
+  if (node.is_string() && entry.from_command_line) {  // TOML has no .5, 5. or 05
+    const auto typed = data::to_number(node.as_string()->get());
+    if (typed && typed->mark != ',') return checked_number(entry, key, rounded(typed->value));
+  }
   refuse_value(entry, key, as_written(node));
 }
 
@@ -68,8 +84,12 @@ Value read_single(const Entry& entry, const Key& key, const toml::node& node) {
     for (const std::string& choice : key.words) {
       if (text::same_name(choice, string->get())) return choice;
     }
-    entry.refuse(fmt::format("unknown {} \"{}\"; {}", entry.key, string->get(),
-                             text::suggest(string->get(), key.words)));
+    entry.refuse(fmt::format("unknown {} \"{}\"; {}{}", entry.key, string->get(),
+                             text::suggest(string->get(), key.words), spelling_advice(entry)));
+  }
+  if (key.type == word && node.is_boolean() &&
+      std::ranges::count(key.words, as_written(node)) > 0) {
+    return as_written(node);
   }
   if (key.name == "positive" && string != nullptr) {  // spelled as the table's cells are read
     const auto number = data::to_number(string->get());
@@ -91,12 +111,17 @@ std::vector<T> as_set(std::vector<T> values) {
 }
 
 Value read_list(const Entry& entry, const Key& key) {
+  // A list of columns may have one word that stands for a whole set of them.
+  if (!key.words.empty() && text::same_name(entry.node->value_or(""), key.words[0])) {
+    return key.words[0];
+  }
   std::vector<const toml::node*> items = {entry.node};
   if (const auto* list = entry.node->as_array()) {
     items.clear();
     for (const toml::node& item : *list) items.push_back(&item);
   }
-  if (key.type == Key::Type::columns && items.empty()) {
+  if (key.type == Key::Type::columns && items.empty() && key.name != "drop" &&
+      key.name != "categorical") {
     entry.refuse(fmt::format("{} is empty; leave it out to mean all columns", entry.key));
   }
   if (key.type == Key::Type::columns && std::ranges::any_of(items, &toml::node::is_string)) {
@@ -121,8 +146,20 @@ struct Range {
   bool logarithmic = false;
 };
 
+// Ends the range at the last whole step that does not pass `to`, allowing for rounding.
+void apply_step(const Entry& entry, double step, Range& range) {
+  if (!std::isnan(range.count) || range.logarithmic) {
+    entry.refuse(fmt::format(
+        "the range of {} has a step, so it takes neither a count nor a log scale", entry.key));
+  }
+  const double steps = std::floor(std::abs(range.to - range.from) / step * (1 + 1e-12));
+  range.to = rounded(range.from + std::copysign(steps * step, range.to - range.from));
+  range.count = steps + 1;
+}
+
 Range read_range(const Entry& entry, const Key& key) {
   Range range;
+  double step = not_a_number;
   for (const auto& [name, node] : *entry.node->as_table()) {
     Entry part = entry;
     part.key = fmt::format("{} of {}", name.str(), entry.key);
@@ -133,19 +170,22 @@ Range read_range(const Entry& entry, const Key& key) {
     } else if (text::same_name(name, "count")) {
       range.count =
           read_number(part, Key::whole("", 0, "").at_least(1).at_most(longest_axis), node);
+    } else if (text::same_name(name, "step")) {
+      step = read_number(part, Key{"", key.type, {}, ""}.above(0), node);
     } else if (text::same_name(name, "scale")) {
       const Key scale = Key::word("", {"linear", "log"}, "");
       range.logarithmic = std::get<std::string>(read_single(part, scale, node)) == "log";
     } else {
       entry.refuse(fmt::format("unknown key \"{}\" in the range of {}; {}", name.str(), entry.key,
-                               text::suggest(name, {"from", "to", "count", "scale"})));
+                               text::suggest(name, {"from", "to", "count", "step", "scale"})));
     }
   }
+  if (!std::isnan(step)) apply_step(entry, step, range);
   if (std::isnan(range.count) && key.name == "seeds") {
     range.count = std::abs(range.to - range.from) + 1;
   }
   if (std::isnan(range.from + range.to + range.count)) {
-    entry.refuse(fmt::format("the range of {} needs from, to and count", entry.key));
+    entry.refuse(fmt::format("the range of {} needs from, to, and count or step", entry.key));
   }
   if (range.count > longest_axis) {
     entry.refuse(fmt::format("{} has more than {} values", entry.key, longest_axis));
@@ -157,6 +197,10 @@ Range read_range(const Entry& entry, const Key& key) {
     entry.refuse(fmt::format("a log range of {} needs from and to above 0", entry.key));
   }
   return range;
+}
+
+bool is_range(const Entry& entry, const Key& key) {
+  return entry.node->is_table() && (key.type == Key::Type::number || key.type == Key::Type::whole);
 }
 
 std::vector<Value> range_values(const Entry& entry, const Key& key) {
@@ -179,7 +223,9 @@ std::vector<Value> range_values(const Entry& entry, const Key& key) {
 }  // namespace
 
 Value read_value(const Entry& entry, const Key& key) {
-  if (!can_be_axis(key) && key.type != Key::Type::text) return read_list(entry, key);
+  using enum Key::Type;
+  if (key.type == numbers || key.type == wholes || key.type == columns)
+    return read_list(entry, key);
   if (can_be_axis(key) && (entry.node->is_array() || entry.node->is_table())) {
     entry.refuse(fmt::format("{} takes one value here; to sweep it, put {} under [grid]", entry.key,
                              key.name));
@@ -187,12 +233,24 @@ Value read_value(const Entry& entry, const Key& key) {
   return read_single(entry, key, *entry.node);
 }
 
+double least_axis_length(const Entry& entry, const Key& key) {
+  if (!is_range(entry, key)) return static_cast<double>(read_axis(entry, key).size());
+  const Range range = read_range(entry, key);
+  const auto [low, high] = std::minmax(range.from, range.to);
+  if (low == high) return 1;
+  if (key.type == Key::Type::number) return range.count;
+  if (!range.logarithmic) return std::min(range.count, high - low + 1);
+  // Up to where its points are 1 apart, a log range rounds to every whole number.
+  const double log_ratio = std::log(high / low) / (range.count - 1);
+  const double sparse_from = std::clamp(1 / std::expm1(log_ratio), low, high);
+  return std::max(std::floor(sparse_from - low + std::log(high / sparse_from) / log_ratio), 1.0);
+}
+
 std::vector<Value> read_axis(const Entry& entry, const Key& key) {
   std::vector<Value> values;
   if (const auto* list = entry.node->as_array()) {
     for (const toml::node& item : *list) values.push_back(read_single(entry, key, item));
-  } else if (entry.node->is_table() &&
-             (key.type == Key::Type::number || key.type == Key::Type::whole)) {
+  } else if (is_range(entry, key)) {
     values = range_values(entry, key);
   } else {
     values.push_back(read_single(entry, key, *entry.node));

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 
+#include "data/data_set.hpp"
 #include "data/records.hpp"
 #include "perfsweep/error.hpp"
 #include "perfsweep/random.hpp"
@@ -20,6 +21,14 @@ using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
 Table parse(std::string_view text) { return parse_table(text, "t.csv"); }
+
+/// Reads the table and trains on it, with no key given.
+void use(std::string_view text) {
+  Settings::Map defaults;
+  for (const Key& key : file_data_keys()) defaults[key.name] = key.fallback;
+  const Table table = parse(text);
+  make_data_set(Settings(defaults), &table);
+}
 
 auto refused_with(const std::string& part) { return ThrowsMessage<BadInput>(HasSubstr(part)); }
 
@@ -41,6 +50,11 @@ TEST(Table, ReadsAFileAsProgramsSaveIt) {
            "\"\",\"a\",\"b\",\"y\"\n\"x\",1.5,-2,\"no\"\n\"y\",0.25,3000,yes\n\"z\",7,0,no\n",
            "\"a\"\t\"b\"\t\"y\"\n\"1\"\t1.5\t-2\tno\n\"2\"\t0.25\t3000\tyes\n\"3\"\t7\t0\tno\n",
            ",Unnamed: 0,a,b,y\n0,9,1.5,-2,no\n1,4,0.25,3000,yes\n2,6,7,0,no\n",
+           "  a    b  y\n 1.5   -2  no \n0.25 3000 yes\n7\t 0 no\n",
+           "Survey of 2024 in March\n\"a 1\" \"b\" \"y\"\n\"1\" 1.5 -2 no\n\"2\" 0.25 3000 "
+           "yes\n\"3\" 7 0 no\n",
+           "# a b y\n1.5 -2 no\n0.25 3000 yes\n7 0 no\n",
+           "Since 2020 or 2021\n1.5, -2, no\n0.25, 3000, yes\n7, 0, no\n",
            "a,b,yes\n1.5,-2,no\n0.25,3000,yes\n7,0,no\n",
            "0,1,y\n1.5,-2,no\n0.25,3000,yes\n7,0,no\n",
            "Survey, March, 2024\nYear,2024\n\n,,\na,b,y\n\n1.5,-2,no\n0.25,3000,yes\n\n7,0,no\n",
@@ -73,7 +87,24 @@ TEST(Table, DropsRowNumbersOnlyWithoutAName) {
   for (int i = 0; i < 12; ++i) rows += fmt::format("{},{},{}\n", i, i * 0.3, i % 2);
   EXPECT_EQ(parse(rows).columns.size(), 2);
   EXPECT_EQ(parse("day,x,y\n" + rows).columns.size(), 3);
-  EXPECT_THAT(parse("day,x,y\n" + rows).notes, ElementsAre(HasSubstr("counts the rows")));
+}
+
+TEST(Table, KeepsTextAndGapsForTheCallerToJudge) {
+  const Table table =
+      parse("rule,batch,loss\nSGD,1,0.5\nAdam,16,\nsgd,full,NA\nSGD,16,2\nSGD,1,3\n");
+  const Column& rule = table.columns[0];
+  const Column& batch = table.columns[1];
+  EXPECT_THAT(rule.spellings, ElementsAre("Adam", "SGD"));
+  EXPECT_THAT(rule.values, ElementsAre(1, 0, 1, 1, 1));
+  EXPECT_EQ(batch.cell(1), (Cell{false, 16}));
+  EXPECT_EQ(batch.text_of(batch.cell(2)), "full");
+  EXPECT_TRUE(table.columns[2].cell(1).is_missing() && table.columns[2].cell(2).is_missing());
+}
+
+TEST(Table, ReadsLibsvmAsTheSameTable) {
+  const std::string dense = fingerprint(parse("0.5,0,-2,1\n0,0,0,-1\n0,3,0,1\n"));
+  EXPECT_EQ(fingerprint(parse("+1 1:0.5 3:-2 \n-1\n+1 2:3\n")), dense);
+  EXPECT_EQ(fingerprint(parse("# from 0\r\n1 0:.5\t2:-2 # a remark\r\n\r\n-1\r\n1 1:3e0")), dense);
 }
 
 TEST(Table, NamesTheLineAndColumnOfAFault) {
@@ -100,11 +131,15 @@ TEST(Table, NamesTheLineAndColumnOfAFault) {
       {"1.234;1\n987;0\n", "line 1, column 1: \"1.234\" is ambiguous"},
       {"\"1,234\",1\n987,0\n", "line 1, column 1: \"1,234\" is ambiguous"},
       {"x;y\n1.234,5;1\n2.000,1;0\n7.654,3;0\n", "line 2, column 1 (\"x\"): \"1.234,5\" is not a"},
-      {"1 2 0\n3 4 1\n", "separated by commas, semicolons or tabs"},
+      {"1|2|0\n3|4|1\n", "separated by commas, semicolons, tabs or spaces"},
+      {"1 2 0\n3 1\n4 5 1\n6 7 0\n", "line 2, column 3: the row has 2 cells"},
+      {"1 1:2\n0 2:1 2:3\n", "line 2, item 3: \"2:3\" is out of order"},
+      {"1 1:2\n0 qid:3 1:1\n", "line 2, item 2: \"qid:3\" is not INDEX:NUMBER"},
+      {"1 1:2\n0 3000000:1\n", "beyond the limit of 100000 columns"},
       {"\n \n", "t.csv is empty"},
   };
   for (const auto& example : cases) {
-    EXPECT_THAT([&] { parse(example.first); }, refused_with(example.second)) << example.first;
+    EXPECT_THAT([&] { use(example.first); }, refused_with(example.second)) << example.first;
   }
 }
 
@@ -195,7 +230,7 @@ TEST(TableProperty, ADamagedCellIsRefusedOnItsLine) {
     const std::size_t line = parse(saved.text()).lines[row];
     saved.cells[row][random.below(saved.columns.size())] =
         std::array{"", "NA", "oops", "1.2.3"}[random.below(4)];
-    RC_ASSERT(::testing::Value([&] { parse(saved.text()); },
+    RC_ASSERT(::testing::Value([&] { use(saved.text()); },
                                refused_with(fmt::format("line {}, column", line))));
   }));
 }

@@ -1,1 +1,2 @@
 perfsweep_test(spec SOURCES spec_test.cpp LINK perfsweep_descent)
+perfsweep_pytest(spellings)

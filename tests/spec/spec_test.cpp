@@ -10,6 +10,7 @@
 #include "perfsweep/random.hpp"
 #include "spec/experiment_json.hpp"
 #include "spec/extension.hpp"
+#include "spec/values.hpp"
 
 namespace perfsweep::spec {
 namespace {
@@ -47,6 +48,33 @@ TEST(Axes, AreSortedAndFreeOfDuplicatesHoweverTheyAreSpelled) {
   EXPECT_THAT(spec_of("epsilon = { from = 0.1, to = 0.7, count = 4 }").experiment.grid.epsilon,
               ElementsAre(0.1, 0.3, 0.5, 0.7));
   EXPECT_THAT(spec_of("seeds = { from = 4, to = 6 }").experiment.grid.seeds, ElementsAre(4, 5, 6));
+}
+
+TEST(Axes, ARangeMayHaveAStep) {
+  const auto epsilon = [](const std::string& range) {
+    return spec_of("epsilon = " + range).experiment.grid.epsilon;
+  };
+  EXPECT_THAT(epsilon("{ from = 0, to = 0.3, step = 0.1 }"), ElementsAre(0, 0.1, 0.2, 0.3));
+  EXPECT_THAT(epsilon("{ from = 1, to = 0.1, step = 0.4 }"), ElementsAre(0.2, 0.6, 1));
+  EXPECT_THAT(spec_of("seeds = { from = 3, to = 12, step = 4 }").experiment.grid.seeds,
+              ElementsAre(3, 7, 11));
+  EXPECT_THAT(spec_of("seeds = { from = 3, to = 3, step = 4 }").experiment.grid.seeds,
+              ElementsAre(3));
+}
+
+TEST(Axes, TheLengthOfARangeIsNeverOverestimated) {
+  const Key key = Key::whole("T", 0, "");
+  Random random(1, Purpose::check);
+  for (int trial = 0; trial < 300; ++trial) {
+    const std::string text = "[grid]\nT = { from = " + std::to_string(1 + random.below(30)) +
+                             ", to = " + std::to_string(1 + random.below(2000)) +
+                             ", count = " + std::to_string(2 + random.below(300)) +
+                             (trial % 4 == 0 ? " }" : ", scale = 'log' }");
+    const Document document(text, "s.toml", {});
+    const double length = read_axis(document.entries()[0], key).size();
+    EXPECT_LE(least_axis_length(document.entries()[0], key), length) << text;
+    EXPECT_GE(least_axis_length(document.entries()[0], key), length - 3) << text;
+  }
 }
 
 TEST(Spec, LetterCaseAndWindowsLineEndsChangeNothing) {
@@ -92,6 +120,11 @@ TEST(Spec, RefusalsNameThePlaceAndTheCause) {
       {"seeds = 1e7\nK = { from = 1, to = 100, count = 100 }", "the limit is 100000000"},
       {"K = { from = 1, to = 9, cuont = 3 }", "did you mean \"count\"?"},
       {"epsilon = { from = 0, to = 1, count = 3, scale = \"log\" }", "above 0"},
+      {"K = { from = 1, to = 9, step = 0.5 }", "step of K must be a whole number above 0"},
+      {"K = { from = 1, to = 9, step = 2, count = 3 }", "neither a count nor a log scale"},
+      {"epsilon = [.1, .2]", "write 0.5, not .5"},
+      {"[method]\nvelocity = 1", "unknown key \"velocity\" in [method]; valid: "},
+      {"[method]\nstep_size = 1", "did you mean \"step\"?"},
       {"loss = \"logistc\"", "s.toml:5: unknown loss \"logistc\"; did you mean \"logistic\"?"},
       {"where = \"K = 1\"", "compare with =="},
       {"where = \"K > 1\"", "keeps no run"},
