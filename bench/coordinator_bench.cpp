@@ -11,14 +11,13 @@
 namespace perfsweep::cluster {
 namespace {
 
-class Counter : public Keeper {
+class Counter : public ResultSink {
  public:
   void save(const Results& /*results*/) override { ++reports; }
   void save(Snapshot /*snapshot*/) override {}
   bool has_ended(std::uint64_t /*run*/) const override { return false; }
   const Snapshot* snapshot_of(std::uint64_t /*run*/) const override { return nullptr; }
-  void tick(double /*cost_done*/) override {}
-  void warn(const std::string& /*message*/) override {}
+  bool tick(double /*cost_done*/) override { return true; }
 
   double reports = 0;
 };
@@ -32,7 +31,8 @@ void measure_coordinator() {
     work(world, describe_this_rank(1), [&answer](const Setup& /*setup*/) { return answer; });
     return;
   }
-  Coordinator coordinator(world, describe_this_rank(1), {});
+  Coordinator coordinator(world, describe_this_rank(1), {},
+                          [](const std::string& warning) { fmt::print("{}\n", warning); });
   Grid grid{{}, {0}, {1}, {1}, std::vector<std::int64_t>(50'000)};
   std::iota(grid.seeds.begin(), grid.seeds.end(), 0);
   constexpr std::size_t too_large_to_group = 1 << 30;

@@ -32,8 +32,9 @@ steps_done() {
 }
 
 before=$(steps_done) code=0
-srun --mpi=pmix --cpus-per-task="$OMP_NUM_THREADS" "$perfsweep" run "$spec" -o "$file" "${@:4}" \
-  --set "grid.seeds=[$(seq -s, "$task" "$tasks" $((seeds - 1)))]" || code=$?
+# The task is one process, which needs no MPI. srun only passes the early signal on to it.
+srun --mpi=none --cpus-per-task="$OMP_NUM_THREADS" "$perfsweep" run "$spec" -o "$file" "${@:4}" \
+  --set "grid.seeds={from=$task,to=$((seeds - 1)),step=$tasks}" || code=$?
 
 if ((code == 75)); then
   (($(steps_done) > before)) || { echo "Nothing advanced, so the task is not requeued. Give it more time." >&2; exit 1; }

@@ -17,8 +17,10 @@ export OMP_NUM_THREADS=${SLURM_CPUS_PER_TASK:-1}
 steps_done() {
   if [[ -e $file ]]; then "$perfsweep" status "$file" --json | grep -oP '"steps_done": *\K\d+'; else echo 0; fi
 }
+# How each launch ended, by the file's own record: one word a line.
+endings() { "$perfsweep" status "$file" --json 2>/dev/null | grep -oP '"ending": *"\K\w+' || true; }
 
-before=$(steps_done)
+before=$(steps_done) launches=$(endings | wc -l)
 # Left to itself, mpirun may pin a rank and all its threads to one core.
 mpirun --bind-to none -x OMP_NUM_THREADS "$perfsweep" run "$spec" -o "$file" "${@:3}" &
 launcher=$!
@@ -30,6 +32,11 @@ while ((signalled)); do # A signal ends `wait` early.
   wait "$launcher" || code=$?
 done
 
+# With a frozen rank the job can only end by an abort, and the launcher may then report a kill.
+case $(endings | tail -n "+$((launches + 1))") in
+  done) code=0 ;;
+  stopped) code=75 ;;
+esac
 ((code == 75)) || exit "$code"
 (($(steps_done) > before)) || { echo "Nothing advanced, so the job is not requeued. Give it more time." >&2; exit 1; }
 scontrol requeue "$SLURM_JOB_ID"

@@ -1,9 +1,9 @@
 add_executable(perfsweep
-  axis_table.cpp check.cpp choose_kernel.cpp duration.cpp export.cpp file_keeper.cpp findings_json.cpp fit.cpp main.cpp
-  merge.cpp plan.cpp prepare_file.cpp problems.cpp progress.cpp run.cpp status.cpp timing.cpp
+  axis_table.cpp check.cpp console.cpp duration.cpp export.cpp findings_json.cpp fit.cpp main.cpp
+  merge.cpp plan.cpp problems.cpp run.cpp status.cpp withdraw.cpp
   report.cpp verify.cpp)
 set_target_properties(perfsweep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(libraries cluster core data descent kernels problems rates spec store text)
+set(libraries cluster core data descent problems rates spec store sweep text)
 list(TRANSFORM libraries PREPEND perfsweep_)
 perfsweep_check_dependencies(cli "${libraries}")
 target_link_libraries(perfsweep PRIVATE ${libraries} CLI11::CLI11)

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "text/names.hpp"
+
 namespace perfsweep::cli {
 
 /// A command returns one of these, or throws: BadInput ends as `refused`, anything else as
@@ -28,6 +30,7 @@ Action define_check(CLI::App& command);
 Action define_problems(CLI::App& command);
 Action define_status(CLI::App& command);
 Action define_merge(CLI::App& command);
+Action define_withdraw(CLI::App& command);
 Action define_export(CLI::App& command);
 Action define_fit(CLI::App& command);
 Action define_verify(CLI::App& command);
@@ -40,7 +43,9 @@ struct SpecOptions {
 };
 
 inline void add_spec(CLI::App& command, SpecOptions& spec) {
-  command.add_option("SPEC", spec.path, "The spec file (TOML)")->required();
+  command.add_option("SPEC", spec.path, "The spec file (TOML)")
+      ->required()
+      ->transform(text::with_home);
   // One string at a time: CLI11 would split a list in brackets that went into a vector.
   command.add_option("--set", "Change a key of the spec; may be repeated")
       ->type_name("table.key=VALUE")
@@ -49,7 +54,18 @@ inline void add_spec(CLI::App& command, SpecOptions& spec) {
 }
 
 inline void add_result_file(CLI::App& command, std::string& file) {
-  command.add_option("FILE", file, "A result file")->required();
+  command.add_option("FILE", file, "A result file")->required()->transform(text::with_home);
+}
+
+inline void add_output(CLI::App& command, std::string& file, const std::string& help) {
+  command.add_option("-o,--output", file, help)
+      ->type_name("FILE")
+      ->required()
+      ->transform(text::with_home);
+}
+
+inline void add_same_plugin(CLI::App& command, bool& same_plugin) {
+  command.add_flag("--same-plugin", same_plugin, "A rebuilt plug-in is still the same problem");
 }
 
 inline void add_json(CLI::App& command, bool& json) {

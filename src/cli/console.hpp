@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <string>
 
+#include "sweep/observer.hpp"
+
 namespace perfsweep::cli {
 
 /// A line on standard error, in place of the progress bar if one is showing. A log that cannot be
@@ -14,6 +16,19 @@ inline void tell(const std::string& line) {
 }
 
 inline void warn_user(const std::string& message) { tell("perfsweep: warning: " + message); }
+
+/// Shows a sweep's notes and progress on standard error: a bar with an ETA on a terminal, and in a
+/// log a line now and then.
+class Console : public sweep::Observer {
+ public:
+  void note(const std::string& line) override { tell(line); }
+  void warn(const std::string& message) override { warn_user(message); }
+  void progress(const sweep::Progress& progress) override;
+
+ private:
+  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
+  double next_second_ = on_terminal_ ? 0.1 : 5;
+};
 
 /// Prints the exception that is being handled, and gives its exit status.
 int report_current_error();

@@ -52,6 +52,10 @@ double parse_duration(const std::string& option, const std::string& text) {
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     seconds +=
         numbers[i] * (form == slurm_forms.end() ? seconds_in_unit(units[i]) : form->second[i]);
+    // In a clock time, only the first field may pass the next larger unit.
+    if (form != slurm_forms.end() && i > 0 && numbers[i] * form->second[i] >= form->second[i - 1]) {
+      seconds = std::nan("");
+    }
   }
   // A bare number would be minutes to SLURM and seconds to sleep, so it is not taken.
   if (!pattern.starts_with('n') || !std::isfinite(seconds) || seconds <= 0) {

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
@@ -27,11 +28,23 @@ const std::vector<Command> commands = {
     {"problems", "List the problems, with their keys and defaults", define_problems},
     {"status", "Count the runs and show the provenance", define_status},
     {"merge", "Join result files of one experiment", define_merge},
+    {"withdraw", "Take back pending and failed runs", define_withdraw},
     {"export", "Print CSV, a row for each run", define_export},
     {"fit", "Fit rates and floors, with intervals", define_fit},
     {"verify", "Check claims against the data", define_verify},
     {"report", "Write the findings and figures as one HTML page", define_report},
 };
+
+// A file that is opened gets the lowest free number. Were that of a closed standard stream,
+// messages would land in the file. So /dev/null takes it, opened the other way round: using it
+// still fails.
+void occupy_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) >= 0) continue;
+    if (open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) != stream)
+      std::_Exit(exit_status::failure);
+  }
+}
 
 int execute(int argc, char** argv) {
   CLI::App app("Sweeps, rates and bounds for SGD under performative prediction.", "perfsweep");
@@ -54,6 +67,13 @@ int execute(int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     return cluster::is_first_process() ? app.exit(request) : exit_status::success;
+  } catch (const CLI::ExtrasError& error) {
+    // A shell makes several arguments of grid.T={from=1,to=9,count=3}.
+    const bool has_key = std::string_view(error.what()).find('=') != std::string_view::npos;
+    throw BadInput(
+        fmt::format("{}; {}", error.what(),
+                    has_key ? "each key needs its own --set, and a range in braces needs quotes"
+                            : "see --help"));
   } catch (const CLI::ParseError& error) {
     throw BadInput(fmt::format("{}; see --help", error.what()));
   }
@@ -84,6 +104,7 @@ int report_current_error() {
 }  // namespace perfsweep::cli
 
 int main(int argc, char** argv) {
+  perfsweep::cli::occupy_closed_streams();
   try {
     const int status = perfsweep::cli::execute(argc, argv);
     if (std::fflush(stdout) != 0) {

@@ -1,12 +1,11 @@
+#include "sweep/merge.hpp"
+
 #include <fmt/format.h>
 
-#include <deque>
+#include <algorithm>
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/prepare_file.hpp"
-#include "spec/extension.hpp"
-#include "store/rebuild.hpp"
 
 namespace perfsweep::cli {
 namespace {
@@ -14,30 +13,13 @@ namespace {
 struct MergeOptions {
   std::vector<std::string> files;
   std::string output;
+  bool same_plugin = false;
 };
 
 int merge_command(const MergeOptions& options) {
-  const std::filesystem::path output = output_path(options.output);
-  const auto lock = lock_output(output);
-  // An output that exists is one more source, so nothing in it is lost.
-  std::vector<std::string> names = options.files;
-  if (std::filesystem::exists(output)) names.insert(names.begin(), options.output);
-
-  std::deque<store::ResultReader> readers;
-  std::vector<store::Source> sources;
-  Experiment whole;
-  Layout layout;
-  for (const std::string& name : names) {
-    const store::ResultReader& reader = readers.emplace_back(name);
-    whole = sources.empty() ? reader.experiment()
-                            : spec::unite(whole, names[0], reader.experiment(), name);
-    layout.include(reader.layout());
-    sources.push_back({reader, reader.experiment(), name});
-  }
-  store::rebuild(output, whole, layout, sources);
-
-  const store::ResultReader merged(output);
-  const std::vector<Status>& status = merged.status();
+  Console console;
+  const std::vector<Status> status =
+      sweep::merge(options.files, options.output, options.same_plugin, console);
   tell(fmt::format("{} has {} finished runs, {} pending and {} failed", options.output,
                    std::ranges::count_if(status, is_finished),
                    std::ranges::count(status, Status::pending),
@@ -49,10 +31,11 @@ int merge_command(const MergeOptions& options) {
 
 Action define_merge(CLI::App& command) {
   const auto options = std::make_shared<MergeOptions>();
-  command.add_option("FILE", options->files, "Result files")->required();
-  command.add_option("-o,--output", options->output, "The joined file; its runs are kept")
-      ->type_name("FILE")
-      ->required();
+  command.add_option("FILE", options->files, "Result files")
+      ->required()
+      ->transform(text::with_home);
+  add_output(command, options->output, "The joined file; its runs are kept");
+  add_same_plugin(command, options->same_plugin);
   return [options] { return merge_command(*options); };
 }
 

@@ -10,6 +10,7 @@
 #include "store/format.hpp"
 #include "store/reader.hpp"
 #include "store/snapshots.hpp"
+#include "sweep/launches.hpp"
 
 namespace perfsweep::cli {
 namespace {
@@ -60,6 +61,9 @@ nlohmann::ordered_json status_of(const std::string& path) {
        {"kernels", Json::object()},
        {"failures", Json::array()},
        {"launches", Json::array()}});
+  const auto names = file.column_names();
+  json["label"] = names ? Json(names->label) : Json();
+  json["features"] = names ? Json(names->features) : Json();
   for (const auto& [kernel, runs] : runs_by_kernel) {
     json["kernels"]
         [std::string(kernel < target_names.size() ? target_names.at(kernel) : "unknown")] = runs;
@@ -69,10 +73,7 @@ nlohmann::ordered_json status_of(const std::string& path) {
     json["failures"].push_back(
         {{"message", row < messages.size() ? messages[row] : "unknown"}, {"runs", runs}});
   }
-  for (const std::string& text : file.launches()) {
-    if (Json launch = Json::parse(text, nullptr, false); launch.is_object())
-      json["launches"].push_back(launch);
-  }
+  json["launches"] = sweep::launches_of(file);
   return json;
 }
 
@@ -92,12 +93,17 @@ int status_command(const StatusOptions& options) {
   for (const auto& failure : status["failures"]) {
     fmt::print("{:<14} {} runs: {}\n", "failure", text(failure["runs"]), text(failure["message"]));
   }
+  if (status["pending"] > 0 || status["failed"] > 0) {
+    fmt::print(
+        "`perfsweep run` with their spec does the pending and failed runs; `perfsweep withdraw` "
+        "takes them back\n");
+  }
   fmt::print("\n");
   for (const char* part : {"settings", "grid"}) {
     fmt::print("{:<14} {:.600}\n", part, text(status["spec"][part]));
   }
-  for (const char* name : {"data_hash", "plugin_hash", "kernels", "format"}) {
-    if (!status[name].is_null()) fmt::print("{:<14} {}\n", name, text(status[name]));
+  for (const char* name : {"label", "features", "data_hash", "plugin_hash", "kernels", "format"}) {
+    if (!status[name].is_null()) fmt::print("{:<14} {:.2000}\n", name, text(status[name]));
   }
   for (const auto& launch : status["launches"]) {
     fmt::print("{:<14} {}, version {}, {} ranks × {} threads, {} kernel\n", "launch",

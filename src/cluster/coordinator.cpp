@@ -21,8 +21,12 @@ constexpr double longest_short_seconds = 2;
 
 }  // namespace
 
-Coordinator::Coordinator(World& world, Hello own, Timing timing)
-    : world_(world), timing_(timing), hellos_(world.size()), ranks_(world.size()) {
+Coordinator::Coordinator(World& world, Hello own, Timing timing, Warn warn)
+    : world_(world),
+      timing_(timing),
+      warn_(std::move(warn)),
+      hellos_(world.size()),
+      ranks_(world.size()) {
   hellos_[0] = std::move(own);
   for (int missing = world.size() - 1; missing > 0;) {
     if (const auto letter = world.receive()) {
@@ -36,13 +40,14 @@ Coordinator::Coordinator(World& world, Hello own, Timing timing)
   }
   for (std::size_t rank = 0; rank < ranks_.size(); ++rank) {
     if (!hellos_[rank].cores.empty()) continue;
-    fmt::print(stderr, "perfsweep: warning: rank {} did not answer, and is left out\n", rank);
+    warn_(fmt::format("rank {} did not answer, and is left out", rank));
     ranks_[rank].lost = true;
     hellos_[rank].targets = hellos_[0].targets;
   }
 }
 
-void Coordinator::run(Setup setup, RunQueue& queue, const Execute& execute, Keeper& keeper) {
+std::vector<std::uint64_t> Coordinator::run(Setup setup, RunQueue& queue, const Execute& execute,
+                                            ResultSink& sink) {
   // The coordinator falls silent whenever it waits for the disk, so it gets far longer than a
   // worker.
   setup.patience = std::max(10 * timing_.worker_timeout, 30.0);
@@ -60,17 +65,21 @@ void Coordinator::run(Setup setup, RunQueue& queue, const Execute& execute, Keep
   Every snapshot_time(timing_.snapshot_every);
   Every heartbeat(1);
   bool stop_sent = false;
+  double stop_by = infinity;
+  cost_done_ = 0;
   while (any_busy() || !(stopping_ || queue.empty())) {
     const double time = awake_.tick();
     stopping_ = stopping_ || stop_signalled() || now() >= timing_.deadline;
     bool tell_all = heartbeat.due() || stopping_ != stop_sent;
     stop_sent = stopping_;
+    if (stopping_) stop_by = std::min(stop_by, time + timing_.stop_timeout);
+    if (time > stop_by) return give_up_on_stuck(sink);
     if (snapshot_time.due()) {
       ++snapshot_round_;
       tell_all = true;
     }
-    give_up_on_silent(time, queue, keeper);
-    if (!stopping_) assign(queue, keeper);
+    give_up_on_silent(time, queue, sink);
+    if (!stopping_) assign(queue, sink);
     send_orders(tell_all);
 
     // After a round of letters, the ranks that sent them need work before more is read.
@@ -80,18 +89,19 @@ void Coordinator::run(Setup setup, RunQueue& queue, const Execute& execute, Keep
       if (!report) break;
       if (ranks_[report->sender].lost) continue;
       ranks_[report->sender].last_heard = time;
-      hear(report->sender, decode<Report>(report->bytes), keeper);
+      hear(report->sender, decode<Report>(report->bytes), sink);
     }
     if (letters == 0 && any_busy())
       pool_->wait(world_.nap(now() - last_task_ended_, spare_seconds()));
-    hear(0, pool_->collect(), keeper);
-    keeper.tick(cost_done_);
+    hear(0, pool_->collect(), sink);
+    if (!sink.tick(cost_done_)) stopping_ = true;
   }
+  return {};
 }
 
-void Coordinator::hear(int rank, Report report, Keeper& keeper) {
-  for (Snapshot& snapshot : report.snapshots) keeper.save(std::move(snapshot));
-  if (!report.results.outcomes.empty()) keeper.save(report.results);
+void Coordinator::hear(int rank, Report report, ResultSink& sink) {
+  for (Snapshot& snapshot : report.snapshots) sink.save(std::move(snapshot));
+  if (!report.results.outcomes.empty()) sink.save(report.results);
   if (!report.fatal.empty()) {
     throw std::runtime_error(
         fmt::format("rank {} on {}: {}", rank, hellos_[rank].host, report.fatal));
@@ -107,22 +117,36 @@ void Coordinator::hear(int rank, Report report, Keeper& keeper) {
   }
 }
 
-void Coordinator::give_up_on_silent(double time, RunQueue& queue, Keeper& keeper) {
+void Coordinator::give_up_on_silent(double time, RunQueue& queue, ResultSink& sink) {
   for (std::size_t number = 1; number < ranks_.size(); ++number) {
     Rank& rank = ranks_[number];
     if (rank.lost || time - rank.last_heard < timing_.worker_timeout) continue;
-    keeper.warn(fmt::format("rank {} on {} has been silent for {:g} s; its work goes to the others",
-                            number, hellos_[number].host, timing_.worker_timeout));
+    warn_(fmt::format("rank {} on {} has been silent for {:g} s; its work goes to the others",
+                      number, hellos_[number].host, timing_.worker_timeout));
     rank.lost = true;
     for (auto& [id, assignment] : std::exchange(rank.tasks, {})) {
-      std::erase_if(assignment.runs,
-                    [&keeper](std::uint64_t run) { return keeper.has_ended(run); });
+      std::erase_if(assignment.runs, [&sink](std::uint64_t run) { return sink.has_ended(run); });
       queue.put_back(std::move(assignment.runs));
     }
   }
 }
 
-void Coordinator::assign(RunQueue& queue, const Keeper& keeper) {
+// A rank's threads take its tasks in order, and do each task's runs in order.
+std::vector<std::uint64_t> Coordinator::give_up_on_stuck(const ResultSink& sink) {
+  std::vector<std::uint64_t> stuck;
+  for (Rank& rank : ranks_) {
+    int running = 0;
+    for (const auto& [id, assignment] : std::exchange(rank.tasks, {})) {
+      rank.lost = true;
+      const auto run = std::ranges::find_if(
+          assignment.runs, [&sink](std::uint64_t run) { return !sink.has_ended(run); });
+      if (running++ < rank.threads && run != assignment.runs.end()) stuck.push_back(*run);
+    }
+  }
+  return stuck;
+}
+
+void Coordinator::assign(RunQueue& queue, const ResultSink& sink) {
   // Until a task has been timed, costs may be far off, and each task is a single bundle.
   const double cost_per_second = recent_seconds_ > 0 ? recent_cost_ / recent_seconds_ : 0;
   const double short_cost =
@@ -136,7 +160,7 @@ void Coordinator::assign(RunQueue& queue, const Keeper& keeper) {
     Assignment assignment = queue.take(task_seconds * cost_per_second);
     Task& task = rank.unsent.emplace_back(Task{++tasks_made_, assignment.runs, {}});
     for (const std::uint64_t run : task.runs) {
-      if (const Snapshot* snapshot = keeper.snapshot_of(run)) task.snapshots.push_back(*snapshot);
+      if (const Snapshot* snapshot = sink.snapshot_of(run)) task.snapshots.push_back(*snapshot);
     }
     rank.tasks.emplace(task.id, std::move(assignment));
   };
@@ -185,7 +209,8 @@ bool Coordinator::any_busy() const {
 }
 
 void Coordinator::dismiss(int exit_status) {
-  pool_.reset();
+  if (pool_ && !ranks_[0].lost) ranks_[0].lost = !pool_->stop_within(timing_.stop_timeout);
+  if (!ranks_[0].lost) pool_.reset();
   std::vector<int> awaited;
   for (int rank = 1; rank < world_.size(); ++rank) {
     if (ranks_[rank].lost) continue;
@@ -199,8 +224,8 @@ void Coordinator::dismiss(int exit_status) {
     if (letter && letter->tag == Tag::goodbye) std::erase(awaited, letter->sender);
   }
   for (const int rank : awaited) {
-    fmt::print(stderr, "perfsweep: warning: rank {} on {} has been silent for {:g} s\n", rank,
-               hellos_[rank].host, timing_.worker_timeout);
+    warn_(fmt::format("rank {} on {} has been silent for {:g} s", rank, hellos_[rank].host,
+                      timing_.worker_timeout));
   }
   if (!awaited.empty() || std::ranges::any_of(ranks_, &Rank::lost)) world_.abort(exit_status);
 }

@@ -10,18 +10,17 @@
 
 namespace perfsweep::cluster {
 
-/// "Save this": where the coordinator puts what the ranks hand in.
-class Keeper {
+/// Where the coordinator puts the results and snapshots that the ranks hand in.
+class ResultSink {
  public:
-  virtual ~Keeper() = default;
+  virtual ~ResultSink() = default;
 
   virtual void save(const Results& results) = 0;
   virtual void save(Snapshot snapshot) = 0;
   virtual bool has_ended(std::uint64_t run) const = 0;
   virtual const Snapshot* snapshot_of(std::uint64_t run) const = 0;
-  /// Called many times a second, with the work done in this launch.
-  virtual void tick(double cost_done) = 0;
-  virtual void warn(const std::string& message) = 0;
+  /// Called many times a second, with the work done so far. False asks all ranks to stop.
+  virtual bool tick(double cost_done) = 0;
 };
 
 struct Timing {
@@ -29,19 +28,27 @@ struct Timing {
   double deadline = infinity;
   double snapshot_every = 60;
   double worker_timeout = 60;
+  /// How long the runs in flight get to answer a request to stop.
+  double stop_timeout = 30;
 };
 
 /// Rank 0. It hands out runs on demand, to its own threads too.
 class Coordinator {
  public:
+  using Warn = std::function<void(const std::string&)>;
+
   /// Waits for every worker's hello.
-  Coordinator(World& world, Hello own, Timing timing);
+  Coordinator(World& world, Hello own, Timing timing, Warn warn);
 
   const std::vector<Hello>& ranks() const { return hellos_; }
-  /// Returns when the queue is done, or when all ranks have stopped on request.
-  void run(Setup setup, RunQueue& queue, const Execute& execute, Keeper& keeper);
+  const Timing& timing() const { return timing_; }
+  /// Returns when the queue is done, or when the ranks have stopped on request. It gives the runs
+  /// that did not stop in time, as where a plug-in loops for ever. It may be called again.
+  std::vector<std::uint64_t> run(Setup setup, RunQueue& queue, const Execute& execute,
+                                 ResultSink& sink);
   /// Lets the workers go. Call it last: a launcher kills all ranks soon after the first one exits.
-  /// If a rank is frozen, MPI cannot end in order, and the job is ended here with `exit_status`.
+  /// If a rank is frozen or stuck, MPI cannot end in order, and the job is ended here with
+  /// `exit_status`.
   void dismiss(int exit_status);
 
  private:
@@ -53,16 +60,18 @@ class Coordinator {
     bool lost = false;
   };
 
-  void hear(int rank, Report report, Keeper& keeper);
-  void give_up_on_silent(double time, RunQueue& queue, Keeper& keeper);
-  void assign(RunQueue& queue, const Keeper& keeper);
+  void hear(int rank, Report report, ResultSink& sink);
+  void give_up_on_silent(double time, RunQueue& queue, ResultSink& sink);
+  std::vector<std::uint64_t> give_up_on_stuck(const ResultSink& sink);
+  void assign(RunQueue& queue, const ResultSink& sink);
   void send_orders(bool to_all);
-  /// How long the task that was sent ahead keeps a worker busy, at the least.
+  /// For how long every worker can go on with a task that it holds in reserve.
   double spare_seconds() const;
   bool any_busy() const;
 
   World& world_;
   Timing timing_;
+  Warn warn_;
   std::vector<Hello> hellos_;
   std::vector<Rank> ranks_;
   std::optional<Pool> pool_;
@@ -71,7 +80,7 @@ class Coordinator {
   std::uint64_t snapshot_round_ = 0;
   bool stopping_ = false;
   double cost_done_ = 0;
-  /// On another rank.
+  /// When a worker last finished a task. The longer ago, the less often messages are looked for.
   double last_task_ended_ = now();
   /// The seconds and the cost of recent tasks, whose ratio turns a cost into a time.
   double recent_seconds_ = 0;

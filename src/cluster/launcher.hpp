@@ -14,15 +14,18 @@ bool has_mpi_launcher();
 bool runs_on_one_workstation();
 /// Whether this is the process that speaks for the job, known before MPI starts.
 bool is_first_process();
-/// How many tasks srun started in this step; 1 without srun, and under mpirun.
-int slurm_step_tasks();
+/// For a process that MPI has left alone: throws BadInput if its launcher started several, since
+/// each of them would be rank 0.
+void check_alone_on_purpose();
 
 /// This rank's host, cores and wish for threads: `threads`, or else OMP_NUM_THREADS.
 Hello describe_this_rank(int threads);
-/// Each rank's threads: its wish, or else its cores over the ranks that share them.
+/// Each rank's threads: its wish, or else its share of its cores and of its quota.
 std::vector<int> choose_threads(const std::vector<Hello>& ranks);
-/// A warning if some rank has more threads than cores.
+/// A warning if some rank has more threads than cores, or two ranks are pinned to one core.
 std::optional<std::string> crowding_warning(const std::vector<Hello>& ranks,
                                             const std::vector<int>& threads);
+/// A warning if two ranks would compute other bits for one run.
+std::optional<std::string> rounding_warning(const std::vector<Hello>& ranks);
 
 }  // namespace perfsweep::cluster

@@ -47,7 +47,8 @@ void serialize(Archive& archive, Report::Ended& e, unsigned /*version*/) {
 
 template <class Archive>
 void serialize(Archive& archive, Hello& h, unsigned /*version*/) {
-  transfer(archive, h.host, h.cores, h.granted_cores, h.threads, h.targets);
+  transfer(archive, h.host, h.cores, h.granted_cores, h.pins_threads, h.quota_group, h.quota_cores,
+           h.libm_hash, h.threads, h.targets);
 }
 
 template <class Archive>

@@ -15,9 +15,16 @@ struct Hello {
   /// The cores that it is bound to, and how many SLURM granted it, or 0.
   std::vector<int> cores;
   int granted_cores = 0;
+  /// Whether OpenMP pins its threads to those cores, starting from the first.
+  bool pins_threads = false;
+  /// The control group with the tightest quota of processor time, and that quota in cores, or 0.
+  std::string quota_group = {};
+  double quota_cores = 0;
+  /// Differs between machines whose C libraries round log, exp or cos differently.
+  std::string libm_hash = {};
   /// 0 leaves it to the coordinator.
   int threads = 0;
-  std::vector<Target> targets;
+  std::vector<Target> targets = {};
 };
 
 /// All that a worker needs to do runs; it reads neither the spec nor the data file.

@@ -80,6 +80,13 @@ bool Pool::wait(double seconds) {
                             [this] { return !report_.ended.empty(); });
 }
 
+bool Pool::stop_within(double seconds) {
+  stopping_ = true;
+  std::unique_lock lock(mutex_);
+  return has_news_.wait_for(lock, std::chrono::duration<double>(seconds),
+                            [this] { return busy_ == 0; });
+}
+
 double Pool::spare_seconds() {
   const std::lock_guard lock(mutex_);
   return std::ssize(waiting_) + busy_ > size_ ? last_task_seconds_ / size_ : 0;

@@ -11,7 +11,7 @@
 
 namespace perfsweep::cluster {
 
-/// "Run this." An exception from it ends the job.
+/// Does a task. An exception from it ends the job.
 using Execute = std::function<void(const Task&, Supervisor&)>;
 
 /// A rank's OpenMP team. Its threads take whole tasks, and one that has none lends its core to the
@@ -25,6 +25,8 @@ class Pool : private Supervisor {
   void obey(Orders orders);
   /// Sleeps until a task ends, or for so many seconds. True if one has ended.
   bool wait(double seconds);
+  /// Stops the tasks in flight. False if one is still running after so many seconds.
+  bool stop_within(double seconds);
   /// All that has happened since the last call.
   Report collect();
   /// About how long a task that waits for a thread will keep the pool busy; 0 without one.

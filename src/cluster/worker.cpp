@@ -1,7 +1,6 @@
 #include "cluster/worker.hpp"
 
-#include <fmt/format.h>
-
+#include <cstdio>
 #include <optional>
 
 #include "cluster/clock.hpp"
@@ -41,10 +40,10 @@ void work(World& world, const Hello& hello, const std::function<Execute(Setup)>&
       }
     }
     if (time - last_heard > patience) {
-      fmt::print(stderr,
-                 "perfsweep: rank {} has not heard from the coordinator for {:.0f} s, and "
-                 "ends the job; run the same command again\n",
-                 world.rank(), patience);
+      std::fprintf(stderr,
+                   "perfsweep: rank %d has not heard from the coordinator for %.0f s, and ends the "
+                   "job; run the same command again\n",
+                   world.rank(), patience);
       world.abort(1);
     }
 

@@ -6,7 +6,7 @@
 namespace perfsweep::cluster {
 
 /// The life of a rank other than 0: says hello, does tasks, and returns when the coordinator says
-/// so.
+/// so. `prepare` is called for each Setup that arrives.
 void work(World& world, const Hello& hello, const std::function<Execute(Setup)>& prepare);
 
 }  // namespace perfsweep::cluster

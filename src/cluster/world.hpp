@@ -6,7 +6,8 @@
 
 namespace perfsweep::cluster {
 
-enum class Tag { hello, setup, orders, report, finish, goodbye };
+/// A long letter travels as several messages, of which all but the last have the tag `part`.
+enum class Tag { hello, setup, orders, report, finish, goodbye, part };
 
 struct Letter {
   int sender;
@@ -18,6 +19,7 @@ struct Letter {
 /// waiting one can sleep. Only the main thread may use it.
 class World {
  public:
+  /// Throws BadInput if the launcher has started processes that cannot reach each other.
   World();
   /// Ends MPI, which waits for all ranks.
   ~World();
@@ -26,15 +28,15 @@ class World {
   int size() const { return size_; }
 
   /// Several receivers may share the bytes.
-  void send(int receiver, Tag tag, std::shared_ptr<const std::string> bytes);
+  void send(int receiver, Tag tag, const std::shared_ptr<const std::string>& bytes);
   void send(int receiver, Tag tag, std::string bytes = {});
   /// The next whole letter, in each sender's order. It also moves sends along.
   std::optional<Letter> receive();
   /// How many sends are not complete.
   std::size_t sending() const;
-  /// How long to sleep before `receive` is worth calling again, when no task has ended for so many
-  /// seconds. Each look interrupts a computing thread, so they grow rarer during long tasks.
-  /// `spare_seconds` is how long the work lasts that is in hand beyond the running tasks.
+  /// How long to sleep before `receive` is worth calling again. Each call interrupts a computing
+  /// thread, so the sleep grows with `quiet_seconds`, the time since a task last ended, and with
+  /// `spare_seconds`, the time for which a task that is already waiting will keep the rank busy.
   double nap(double quiet_seconds = 0, double spare_seconds = 0) const;
 
   /// Ends all ranks at once with this exit status.

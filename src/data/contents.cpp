@@ -7,14 +7,17 @@
 
 #include "data/cell.hpp"
 #include "data/wording.hpp"
+#include "text/names.hpp"
 
 namespace perfsweep::data {
 namespace {
 
-// Whether a word is a number but for thousands separators, a currency or a per cent sign.
+// Whether a word is a number but for thousands separators, a currency, a per cent sign, or the
+// brackets and trailing minus of accountants.
 bool is_dressed_number(std::string word) {
-  constexpr std::array<std::string_view, 11> dress = {",", ".", " ", "'", "\u00A0", "\u202F",
-                                                      "%", "$", "€", "£", "¥"};
+  if (word.ends_with('-')) word.pop_back();
+  constexpr std::array<std::string_view, 13> dress = {"(",      ")", ",", ".", " ", "'", "\u00A0",
+                                                      "\u202F", "%", "$", "€", "£", "¥"};
   for (const std::string_view part : dress) {
     for (std::size_t at = 0; (at = word.find(part, at)) != std::string::npos;) {
       word.erase(at, part.size());
@@ -82,6 +85,27 @@ std::vector<Cell> distinct_cells(const Column& column, RowList rows) {
 std::size_t count_missing(const Column& column, RowList rows) {
   return std::ranges::count_if(rows,
                                [&](std::uint32_t row) { return std::isnan(column.values[row]); });
+}
+
+std::optional<std::string> lone_word(const Column& column) {
+  const auto& words = column.words;
+  if (words.size() > 100) return {};
+  std::vector<std::size_t> counts(words.size());
+  for (std::size_t row = 0; row < column.values.size(); ++row) {
+    if (column.is_word[row]) ++counts[static_cast<std::size_t>(column.values[row])];
+  }
+  // Short codes, such as A41 and A42, are alike on purpose.
+  const auto is_long = [&](std::size_t i) { return words[i].size() > 4 && words[i].size() < 100; };
+  for (std::size_t lone = 0; lone < words.size(); ++lone) {
+    for (std::size_t other = 0; counts[lone] == 1 && is_long(lone) && other < words.size();
+         ++other) {
+      if (counts[other] > 1 && is_long(other) &&
+          text::edit_distance(words[lone], words[other]) == 1) {
+        return column.spellings[lone];
+      }
+    }
+  }
+  return {};
 }
 
 // Amounts of money are whole and distinct too, so the column must also come first, or only rise.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -33,6 +34,9 @@ std::string describe_faulty_number(const Table& table, const Column& column);
 std::vector<Cell> distinct_cells(const Column& column, RowList rows);
 
 std::size_t count_missing(const Column& column, RowList rows);
+
+/// A word that is in one row only, while a word that is much like it is in several.
+std::optional<std::string> lone_word(const Column& column);
 
 /// Whether the column seems to identify the rows rather than describe them.
 bool looks_like_id(const Table& table, const Column& column, RowList rows);

@@ -181,6 +181,15 @@ class Selector {
         has_default_label() && !label_names.contains(folded(label_->name));
     for (const FeatureColumn& feature : chosen_.columns) {
       const Column& column = *feature.column;
+      if (feature.contents == Contents::one_word) {
+        chosen_.notes.push_back(fmt::format(
+            "column {} has one word throughout, so it is a constant", title_of(column)));
+      }
+      if (const auto lone = feature.is_category ? lone_word(column) : std::nullopt) {
+        chosen_.notes.push_back(
+            fmt::format("warning: the level {} of column {} is in one row only; is it misspelt?",
+                        in_quotes(*lone), title_of(column)));
+      }
       if (looks_like_id(table_, column, chosen_.rows)) {
         chosen_.notes.push_back(
             fmt::format("warning: column {} looks like an ID, but is used as a feature; drop = "

@@ -7,6 +7,7 @@
 
 #include <cmath>
 #include <deque>
+#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "core/checkpoints.hpp"
@@ -181,6 +182,11 @@ void add_provenance(Builder& builder, const Experiment& experiment) {
   }
 }
 
+void add_column_names(const Builder& builder, const ColumnNames& names) {
+  h5::set_attribute(builder.root(), "label", names.label);
+  h5::set_attribute(builder.root(), "features", nlohmann::json(names.features).dump());
+}
+
 void fill_blank(const File& file, const Blank& blank) {
   constexpr std::uint64_t block_bytes = 1 << 20;
   std::vector<std::byte> block = blank.value;
@@ -202,8 +208,9 @@ double file_bytes(const Grid& grid, const Layout& layout) {
          static_cast<double>(grid.runs()) * static_cast<double>(8 * layout.record_size() + 3);
 }
 
-void create_result_file(const std::filesystem::path& path, const Experiment& experiment,
-                        const Layout& layout) {
+void create_result_file(const std::filesystem::path& path, const Blueprint& blueprint,
+                        const std::function<void(std::int64_t)>& add_more) {
+  const auto& [experiment, layout, column_names] = blueprint;
   // Filling a disk that is plainly too small would harm its other users. Some report no size.
   const auto disk = std::filesystem::space(std::filesystem::absolute(path).parent_path());
   const double needed = file_bytes(experiment.grid, layout);
@@ -217,7 +224,9 @@ void create_result_file(const std::filesystem::path& path, const Experiment& exp
   try {
     Builder builder(path);
     add_provenance(builder, experiment);
+    if (column_names) add_column_names(builder, *column_names);
     add_runs(builder, experiment, layout);
+    add_more(builder.root());
     blanks = builder.close();
   } catch (const h5::Error& error) {
     throw std::runtime_error(fmt::format("cannot write {}: {}", path.string(), error.what()));

@@ -1,16 +1,27 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <optional>
 
 #include "core/experiment.hpp"
 #include "core/record.hpp"
+#include "store/format.hpp"
 
 namespace perfsweep::store {
 
+/// What a result file is made for.
+struct Blueprint {
+  Experiment experiment;
+  Layout layout;
+  std::optional<ColumnNames> column_names = {};
+};
+
 /// Writes a whole result file in which no run is requested and every float is NaN. All of its
 /// room is taken now, so a full disk shows at once, and later only raw data change.
-void create_result_file(const std::filesystem::path& path, const Experiment& experiment,
-                        const Layout& layout);
+/// `add_more` gets HDF5's identifier of the file, once all of perfsweep's own objects are in it.
+void create_result_file(const std::filesystem::path& path, const Blueprint& blueprint,
+                        const std::function<void(std::int64_t)>& add_more);
 
 /// About how large that file is.
 double file_bytes(const Grid& grid, const Layout& layout);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <span>
+#include <string>
 
 namespace perfsweep::store {
 
@@ -20,6 +21,16 @@ class File {
   void read(std::uint64_t offset, std::span<std::byte> bytes) const;
   /// Returns once all that was written is on the disk.
   void sync() const;
+  std::uint64_t size() const;
+  /// Cuts the file off after so many bytes.
+  void truncate(std::uint64_t size) const;
+  /// Up to `limit` bytes from the file's start.
+  std::string head(std::size_t limit) const;
+  /// False once the path that it was opened by leads nowhere, or to another file.
+  bool is_still_named() const;
+  /// Writes a copy under a name that no file has, such as sweep.TAG.h5 or sweep.TAG-2.h5 for
+  /// sweep.h5, and returns that name.
+  std::filesystem::path save_copy(const std::filesystem::path& like, const std::string& tag) const;
   int descriptor() const { return descriptor_; }
 
  private:
@@ -30,6 +41,7 @@ class File {
 };
 
 /// A file that is built under another name and takes its place only when it is whole.
+/// The caller has made sure that nothing of the user's has the draft's name: see side_files.hpp.
 class Replacement {
  public:
   explicit Replacement(const std::filesystem::path& target);

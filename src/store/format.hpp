@@ -2,6 +2,18 @@
 
 #include <array>
 #include <cstddef>
+#include <string>
+#include <vector>
+
+namespace perfsweep::store {
+
+/// The names of a table's label and features, for a person to read.
+struct ColumnNames {
+  std::string label;
+  std::vector<std::string> features;
+};
+
+}  // namespace perfsweep::store
 
 /// The constants of the result file. docs/result-file.md describes it.
 namespace perfsweep::store::format {

@@ -36,8 +36,14 @@ void write_attribute(hid_t object, const char* name, hid_t type, const void* val
   check(H5Awrite(attribute, type, value));
 }
 
+Handle open_attribute(hid_t object, const char* name) {
+  if (!has_attribute(object, name))
+    throw std::runtime_error(std::string("it lacks the attribute ") + name);
+  return Handle(H5Aopen(object, name, H5P_DEFAULT));
+}
+
 void read_attribute(hid_t object, const char* name, hid_t type, void* value) {
-  const Handle attribute(H5Aopen(object, name, H5P_DEFAULT));
+  const Handle attribute = open_attribute(object, name);
   if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) != 1) {
     throw std::runtime_error(std::string("the attribute ") + name + " is not one value");
   }
@@ -75,12 +81,19 @@ Handle create_array(hid_t parent, const std::string& name, hid_t type, const Sha
   check(H5Pset_attr_creation_order(creation, keep_order));
   check(H5Pset_obj_track_times(creation, false));
   check(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
-  if (check(H5Tis_variable_str(type)) == 0) check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
+  const H5T_class_t kind = H5Tget_class(type);
+  if (kind == H5T_INTEGER || kind == H5T_FLOAT)
+    check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
   const Handle space(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
   return Handle(H5Dcreate2(parent, name.c_str(), type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
 }
 
+bool has_link(hid_t group, const std::string& name) {
+  return H5Lexists(group, name.c_str(), H5P_DEFAULT) > 0;
+}
+
 Handle open_array(hid_t parent, const std::string& name) {
+  if (!has_link(parent, name)) throw std::runtime_error("it lacks the array " + name);
   return Handle(H5Dopen2(parent, name.c_str(), H5P_DEFAULT));
 }
 
@@ -114,8 +127,18 @@ void set_attribute(hid_t object, const char* name, int number) {
 bool has_attribute(hid_t object, const char* name) { return check(H5Aexists(object, name)) > 0; }
 
 std::string text_attribute(hid_t object, const char* name) {
+  // The netCDF library writes text of a fixed length, and other programs write ASCII.
+  const Handle type(H5Aget_type(open_attribute(object, name)));
+  if (H5Tget_class(type) != H5T_STRING) {
+    throw std::runtime_error(std::string("the attribute ") + name + " is not text");
+  }
+  if (check(H5Tis_variable_str(type)) == 0) {
+    std::string text(H5Tget_size(type), '\0');
+    read_attribute(object, name, type, text.data());
+    return text.substr(0, text.find('\0'));
+  }
   char* characters = nullptr;
-  read_attribute(object, name, text_type(), &characters);
+  read_attribute(object, name, type, &characters);
   std::string text = characters == nullptr ? "" : characters;
   H5free_memory(characters);
   return text;

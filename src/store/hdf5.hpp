@@ -48,6 +48,8 @@ Handle create_group(hid_t parent, const char* name);
 /// Contiguous, with its room in the file fixed now but not yet written.
 Handle create_array(hid_t parent, const std::string& name, hid_t type, const Shape& shape);
 Handle open_array(hid_t parent, const std::string& name);
+/// Whether a group has a link of this name.
+bool has_link(hid_t group, const std::string& name);
 Shape shape_of(hid_t array);
 /// Where a contiguous array of this type starts in the file; HADDR_UNDEF for any other array.
 haddr_t address_of(hid_t array, hid_t type);

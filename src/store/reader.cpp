@@ -3,22 +3,16 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <nlohmann/json.hpp>
 
 #include "perfsweep/error.hpp"
 #include "spec/experiment_json.hpp"
-#include "store/format.hpp"
+#include "store/arrangement.hpp"
 #include "store/hdf5.hpp"
 #include "text/names.hpp"
 
 namespace perfsweep::store {
 namespace {
-
-h5::Shape run_shape(const Grid& grid) {
-  h5::Shape shape;
-  for (const Axis& axis : grid.extra) shape.push_back(axis.values.size());
-  shape.insert(shape.end(), {grid.epsilon.size(), grid.K.size(), grid.T.size(), grid.seeds.size()});
-  return shape;
-}
 
 // Reads `count` elements from `first`, in row-major order, as the few boxes that make them up.
 void read_flat(hid_t array, hid_t type, hsize_t first, hsize_t count, void* out) {
@@ -75,8 +69,11 @@ struct ResultReader::Contents {
     for (const char* flags : {"status", "kernel", "failure"}) {
       expect_shape(flags, run_shape(experiment.grid));
     }
+    // xarray leaves the group out when it saves a file again, and may have rearranged the rest.
+    has_log = h5::has_link(file, "log");
+    if (!has_log) expect_order(file, experiment.grid, layout);
     for (const format::TextTable& table : {format::launches, format::failures}) {
-      expect_shape(table.name, {table.rows, table.width});
+      if (has_log) expect_shape(table.name, {table.rows, table.width});
     }
     status = read<Status>("status", H5T_NATIVE_INT8, 0, experiment.grid.runs());
     const auto unknown = [](Status s) { return s < Status::pending || s > Status::not_requested; };
@@ -103,7 +100,8 @@ struct ResultReader::Contents {
 
   void expect_shape(const std::string& array, const h5::Shape& shape) const {
     if (h5::shape_of(h5::open_array(file, array)) != shape || shape.back() == 0) {
-      throw std::runtime_error(fmt::format("the shape of {} is not that of the spec", array));
+      throw std::runtime_error(fmt::format(
+          "the shape of {} is not that of the spec, as after selecting some runs", array));
     }
   }
 
@@ -120,6 +118,7 @@ struct ResultReader::Contents {
   }
 
   std::vector<std::string> rows_of(const format::TextTable& table) const {
+    if (!has_log) return {};
     const auto bytes = read<char>(table.name, H5T_NATIVE_UINT8, 0, table.rows * table.width);
     std::vector<std::string> rows;
     for (std::size_t at = 0; at < bytes.size() && bytes[at] != 0; at += table.width) {
@@ -133,6 +132,7 @@ struct ResultReader::Contents {
   Experiment experiment;
   Layout layout;
   std::vector<Status> status;
+  bool has_log = true;
 };
 
 ResultReader::ResultReader(const std::filesystem::path& path) {
@@ -204,7 +204,18 @@ std::vector<std::string> ResultReader::launches() const {
   return contents_->rows_of(format::launches);
 }
 
+std::optional<ColumnNames> ResultReader::column_names() const {
+  try {
+    return ColumnNames{h5::text_attribute(contents_->file, "label"),
+                       nlohmann::json::parse(h5::text_attribute(contents_->file, "features"))
+                           .get<std::vector<std::string>>()};
+  } catch (const std::exception&) {
+    return {};  // They are absent, or they are attributes of the user's.
+  }
+}
+
 std::map<std::string, std::uint64_t> ResultReader::addresses() const {
+  if (!contents_->has_log) return {};
   std::map<std::string, hid_t> types = {{"status", H5T_NATIVE_INT8},
                                         {"kernel", H5T_NATIVE_INT8},
                                         {"failure", H5T_NATIVE_INT8},

@@ -3,11 +3,13 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/experiment.hpp"
 #include "core/record.hpp"
+#include "store/format.hpp"
 
 namespace perfsweep::store {
 
@@ -38,8 +40,11 @@ class ResultReader {
   /// A JSON object for each launch, oldest first.
   std::vector<std::string> launches() const;
 
+  /// Nothing for synthetic data, or where the file does not have them.
+  std::optional<ColumnNames> column_names() const;
+
   /// Where each array's raw data start, by its name. Empty if any is not contiguous and native, as
-  /// after h5repack; such a file is rebuilt before it is written to.
+  /// after h5repack or xarray; such a file is rebuilt before it is written to.
   std::map<std::string, std::uint64_t> addresses() const;
 
  private:

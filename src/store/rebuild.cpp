@@ -1,22 +1,56 @@
 #include "store/rebuild.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "perfsweep/error.hpp"
 #include "spec/extension.hpp"
-#include "store/create.hpp"
+#include "store/additions.hpp"
 #include "store/reader.hpp"
 #include "store/writer.hpp"
 
 namespace perfsweep::store {
 namespace {
 
+namespace fs = std::filesystem;
+
 bool same_numbers(std::span<const double> a, std::span<const double> b) {
   return std::ranges::equal(
       a, b, [](double x, double y) { return x == y || (std::isnan(x) && std::isnan(y)); });
+}
+
+bool is_blank(std::span<const double> values) {
+  return std::ranges::all_of(values, [](double value) { return std::isnan(value); });
+}
+
+// Gives `kept` the variables that only `other` has, as when a later release has recorded one more.
+// False if the two differ in a variable that both have.
+bool complete_record(const Layout& layout, std::span<double> kept, std::span<const double> other) {
+  for (const Variable& variable : layout.variables) {
+    const std::size_t width = layout.width(variable);
+    if (is_blank(kept.first(width))) {
+      std::ranges::copy(other.first(width), kept.begin());
+    } else if (!is_blank(other.first(width)) &&
+               !same_numbers(kept.first(width), other.first(width))) {
+      return false;
+    }
+    kept = kept.subspan(width);
+    other = other.subspan(width);
+  }
+  return true;
+}
+
+// The first release did not record the plug-in's hash with each launch.
+std::string with_plugin_hash(const std::string& launch, const std::string& hash) {
+  auto record = nlohmann::ordered_json::parse(launch, nullptr, false);
+  if (!record.is_object() || record.contains("plugin_hash")) return launch;
+  record["plugin_hash"] = hash;
+  return record.dump();
 }
 
 // The records of `count` runs from `first`, one after another.
@@ -41,7 +75,9 @@ class Copier {
       : writer_(writer), experiment_(experiment), kernel_(experiment.grid.runs(), -1) {}
 
   void copy(const Source& source) {
-    for (const std::string& launch : source.reader.launches()) {
+    const std::string& plugin_hash = source.reader.experiment().plugin_hash;
+    for (std::string launch : source.reader.launches()) {
+      if (plugin_hash != experiment_.plugin_hash) launch = with_plugin_hash(launch, plugin_hash);
       if (launches_.insert(launch).second) writer_.add_launch(launch);
     }
     const spec::RunMap to_whole(source.experiment, experiment_);
@@ -66,7 +102,7 @@ class Copier {
             {to_whole(run), status[run], kernels[run], row < messages.size() ? messages[row] : ""});
         widening.append(&records[(run - first) * size], results.records);
       }
-      check_conflicts(results, source.name);
+      compare_repeated_runs(results, source.name);
       writer_.write(results);
     }
     writer_.request(pending);
@@ -74,24 +110,34 @@ class Copier {
 
  private:
   // Two kernels differ in rounding, so only runs from one kernel can be compared.
-  void check_conflicts(const Results& results, const std::string& name) {
+  void compare_repeated_runs(const Results& results, const std::string& name) {
     const std::size_t size = writer_.layout().record_size();
     for (std::size_t i = 0; i < results.outcomes.size(); ++i) {
       const Outcome& outcome = results.outcomes[i];
       if (!is_finished(outcome.status)) continue;
       if (!is_finished(writer_.status()[outcome.run])) {
         kernel_[outcome.run] = outcome.kernel;
-      } else if (kernel_[outcome.run] == outcome.kernel &&
-                 !same_numbers(writer_.read_record(outcome.run),
-                               std::span(results.records).subspan(i * size, size))) {
-        const Grid& grid = experiment_.grid;
-        const Place at = grid.place_of(outcome.run);
-        throw BadInput(fmt::format(
-            "{} conflicts with an earlier file: they have other numbers for "
-            "the run with epsilon = {}, K = {}, T = {} and seed {}",
-            name, grid.epsilon[at.epsilon], grid.K[at.K], grid.T[at.T], grid.seeds[at.seed]));
+      } else if (kernel_[outcome.run] == outcome.kernel) {
+        const std::vector<double> kept = writer_.read_record(outcome.run);
+        std::vector<double> completed = kept;
+        if (writer_.status()[outcome.run] != outcome.status ||
+            !complete_record(writer_.layout(), completed,
+                             std::span(results.records).subspan(i * size, size))) {
+          refuse_conflict(outcome.run, name);
+        }
+        if (!same_numbers(kept, completed)) writer_.replace_record(outcome.run, completed);
       }
     }
+  }
+
+  [[noreturn]] void refuse_conflict(std::size_t run, const std::string& name) const {
+    const Grid& grid = experiment_.grid;
+    const Place at = grid.place_of(run);
+    throw BadInput(fmt::format(
+        "{} conflicts with an earlier file: they have other numbers for the run with epsilon = {}, "
+        "K = {}, T = {} and seed {}. Another compiler, C library or family of processors can round "
+        "differently; then merge only files that have no run in common",
+        name, grid.epsilon[at.epsilon], grid.K[at.K], grid.T[at.T], grid.seeds[at.seed]));
   }
 
   ResultWriter& writer_;
@@ -102,18 +148,35 @@ class Copier {
 
 }  // namespace
 
-void rebuild(const std::filesystem::path& path, const Experiment& experiment, const Layout& layout,
-             std::span<const Source> sources, const std::vector<bool>& requested) {
+std::vector<std::string> rebuild(const fs::path& path, const Blueprint& blueprint,
+                                 std::span<const Source> sources,
+                                 const std::vector<bool>& requested) {
   const Replacement replacement(path);
-  create_result_file(replacement.draft(), experiment, layout);
+  std::vector<std::vector<std::string>> left_behind;
+  create_result_file(replacement.draft(), blueprint, [&](hid_t file) {
+    for (const Source& source : sources) {
+      left_behind.push_back(copy_additions(source.name, source.reader, file));
+    }
+  });
   {
     ResultWriter writer(replacement.draft());
-    Copier copier(writer, experiment);
+    Copier copier(writer, blueprint.experiment);
     for (const Source& source : sources) copier.copy(source);
     writer.request(requested);
     writer.commit();
   }
+  std::vector<std::string> warnings;
+  fs::path old_file;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (left_behind[i].empty()) continue;
+    const bool is_replaced = fs::exists(path) && fs::equivalent(path, sources[i].name);
+    if (is_replaced && old_file.empty()) old_file = File(path, O_RDONLY).save_copy(path, "old");
+    warnings.push_back(fmt::format("the new {} cannot hold {}; see {} for that", path.string(),
+                                   fmt::join(left_behind[i], ", "),
+                                   is_replaced ? old_file.string() : sources[i].name));
+  }
   replacement.publish();
+  return warnings;
 }
 
 }  // namespace perfsweep::store

@@ -4,8 +4,7 @@
 #include <span>
 #include <string>
 
-#include "core/experiment.hpp"
-#include "core/record.hpp"
+#include "store/create.hpp"
 
 namespace perfsweep::store {
 
@@ -15,14 +14,17 @@ struct Source {
   const ResultReader& reader;
   /// The reader's experiment, with the keys of this release.
   Experiment experiment;
+  /// The file's path.
   std::string name;
 };
 
-/// Makes `path` a file of `experiment` with all the sources' runs, in one step that happens whole
-/// or not at all. With no source it creates a file, with `path` as the source it extends it, and
-/// with several it merges. Throws BadInput if two sources have one run from one kernel with other
-/// bits.
-void rebuild(const std::filesystem::path& path, const Experiment& experiment, const Layout& layout,
-             std::span<const Source> sources, const std::vector<bool>& requested = {});
+/// Makes `path` a file of the blueprint with all the sources' runs, and with what the user has
+/// added to them, in one step that happens whole or not at all. With no source it creates a file,
+/// with `path` as the source it extends it, and with several it merges. Returns a warning for each
+/// source of which something could not be kept. Throws BadInput if two sources have one run from
+/// one kernel with other bits.
+std::vector<std::string> rebuild(const std::filesystem::path& path, const Blueprint& blueprint,
+                                 std::span<const Source> sources,
+                                 const std::vector<bool>& requested = {});
 
 }  // namespace perfsweep::store

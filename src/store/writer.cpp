@@ -37,7 +37,27 @@ void ResultWriter::request(const std::vector<bool>& runs) {
     status_[run] = Status::pending;
     changed = true;
   }
-  if (!changed) return;
+  if (changed) write_status();
+}
+
+std::size_t ResultWriter::withdraw(const std::vector<bool>& runs) {
+  std::vector<std::int8_t> failures(status_.size());
+  file_.read(addresses_.at("failure"), std::as_writable_bytes(std::span(failures)));
+  std::size_t count = 0;
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    if (!runs[run] || (status_[run] != Status::pending && status_[run] != Status::failed)) continue;
+    status_[run] = Status::not_requested;
+    failures[run] = -1;
+    ++count;
+  }
+  if (count == 0) return 0;
+  write_status();
+  file_.write(addresses_.at("failure"), std::as_bytes(std::span(failures)));
+  file_.sync();
+  return count;
+}
+
+void ResultWriter::write_status() {
   commit();
   file_.write(addresses_.at("status"), std::as_bytes(std::span(status_)));
 }
@@ -50,7 +70,35 @@ void ResultWriter::write_row(const format::TextTable& table, std::size_t row,
 
 void ResultWriter::add_launch(const std::string& json) {
   launches_ = std::min(launches_ + 1, format::launches.rows);
-  write_row(format::launches, launches_ - 1, fitted(json, format::launches));
+  replace_last_launch(json);
+}
+
+void ResultWriter::replace_last_launch(const std::string& json) {
+  last_launch_ = fitted(json, format::launches);
+  write_row(format::launches, launches_ - 1, last_launch_);
+}
+
+bool ResultWriter::file_has(std::uint64_t address, std::span<const std::byte> expected) const {
+  if (file_.size() < address + expected.size()) return false;
+  std::vector<std::byte> found(expected.size());
+  file_.read(address, found);
+  return std::ranges::equal(found, expected);
+}
+
+bool ResultWriter::has_last_writes() const {
+  const std::uint64_t launch =
+      addresses_.at(format::launches.name) + (launches_ - 1) * format::launches.width;
+  if (!last_launch_.empty() && !file_has(launch, std::as_bytes(std::span(last_launch_))))
+    return false;
+  return !committed_ || file_has(addresses_.at("status") + committed_->run,
+                                 std::as_bytes(std::span(&committed_->status, 1)));
+}
+
+bool ResultWriter::has_all_marks() const {
+  std::vector<Status> marked(status_.size());
+  file_.read(addresses_.at("status"), std::as_writable_bytes(std::span(marked)));
+  return std::ranges::equal(
+      status_, marked, [](Status own, Status found) { return own == found || !is_finished(own); });
 }
 
 std::int8_t ResultWriter::failure_row(const std::string& message) {
@@ -125,6 +173,15 @@ std::vector<double> ResultWriter::read_record(std::size_t run) const {
   return record;
 }
 
+void ResultWriter::replace_record(std::size_t run, std::span<const double> record) const {
+  for (const Variable& variable : layout_.variables) {
+    const std::size_t width = layout_.width(variable);
+    file_.write(addresses_.at(variable.name) + run * width * sizeof(double),
+                std::as_bytes(record.first(width)));
+    record = record.subspan(width);
+  }
+}
+
 // If the first sync fails, the records may never reach the disk, and a second try could wrongly
 // succeed. So these marks are given up, and their runs stay pending.
 void ResultWriter::mark(std::vector<Mark> marks) const {
@@ -145,19 +202,26 @@ void ResultWriter::commit_in_background() {
   using namespace std::chrono_literals;
   if (committing_.valid() && committing_.wait_for(0s) != std::future_status::ready) return;
   if (std::vector<Mark> marks = next_marks(); !marks.empty()) {
+    being_committed_ = marks.back();
     committing_ = std::async(std::launch::async, &ResultWriter::mark, this, std::move(marks));
   }
 }
 
 void ResultWriter::commit() {
-  if (std::vector<Mark> marks = next_marks(); !marks.empty()) mark(std::move(marks));
+  const std::vector<Mark> marks = next_marks();
+  if (marks.empty()) return;
+  mark(marks);
+  committed_ = marks.back();
 }
 
 // The marks are taken before the last commit can throw: what was written during a sync that failed
 // is in doubt as well.
 std::vector<ResultWriter::Mark> ResultWriter::next_marks() {
   std::vector<Mark> marks = std::exchange(unmarked_, {});
-  if (committing_.valid()) committing_.get();
+  if (committing_.valid()) {
+    committing_.get();
+    committed_ = being_committed_;
+  }
   return marks;
 }
 

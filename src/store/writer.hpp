@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <future>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,10 +28,22 @@ class ResultWriter {
 
   /// Marks runs that were not requested as pending.
   void request(const std::vector<bool>& runs);
+  /// Marks those of the runs that are pending or failed as not requested, and counts them.
+  std::size_t withdraw(const std::vector<bool>& runs);
   void add_launch(const std::string& json);
+  void replace_last_launch(const std::string& json);
   /// Writes the records, and never over that of a finished run. A commit makes them count.
   void write(const Results& results);
   std::vector<double> read_record(std::size_t run) const;
+  /// Writes over a finished run's record, which is safe only in a draft.
+  void replace_record(std::size_t run, std::span<const double> record) const;
+
+  const File& file() const { return file_; }
+  /// False if the file has lost the last launch or the last commit of this writer, as when another
+  /// file is copied over it.
+  bool has_last_writes() const;
+  /// Whether the file marks every finished run as this writer does. Commit first.
+  bool has_all_marks() const;
 
   /// Starts a commit on another thread, unless one is under way. Throws if the last one failed.
   void commit_in_background();
@@ -44,6 +57,8 @@ class ResultWriter {
   };
 
   ResultWriter(const std::filesystem::path& path, const ResultReader& reader);
+  bool file_has(std::uint64_t address, std::span<const std::byte> expected) const;
+  void write_status();
   void write_neighbours(const Results& results, std::span<const std::size_t> chosen);
   void write_row(const format::TextTable& table, std::size_t row, std::string text) const;
   std::int8_t failure_row(const std::string& message);
@@ -55,8 +70,11 @@ class ResultWriter {
   std::map<std::string, std::uint64_t> addresses_;
   std::vector<std::string> failure_messages_;
   std::size_t launches_;
+  std::string last_launch_;
   File file_;
   std::vector<Mark> unmarked_;
+  /// One mark of the last commit that has ended, and of the one under way.
+  std::optional<Mark> committed_, being_committed_;
   std::future<void> committing_;
 };
 

@@ -15,3 +15,5 @@ foreach(test IN ITEMS commands_test interruptions_test)
   target_compile_definitions(${test} PRIVATE FAULTY_DISK="$<TARGET_FILE:faulty_disk>"
     DRIFT_PLUGIN="$<TARGET_FILE:drift_plugin>" OLD_PLUGIN="$<TARGET_FILE:old_plugin>")
 endforeach()
+
+perfsweep_pytest(safety)

@@ -1,3 +1,6 @@
+#include <unistd.h>
+
+#include <cstdio>
 #include <cstdlib>
 
 #include "perfsweep/plugin.hpp"
@@ -6,6 +9,13 @@ namespace {
 
 using perfsweep::Vector;
 
+void loop_if_asked(std::string_view place) {
+  const char* asked = std::getenv("DRIFT_LOOPS");
+  if (asked == nullptr || asked != place) return;
+  std::fputs("looping\n", stderr);
+  while (true) pause();
+}
+
 /// ℓ = ½(θ − z)² with z ~ N(1 + εθ′, 9), and no exact expectation. It can be made to go wrong.
 class Drift : public perfsweep::Problem {
  public:
@@ -13,13 +23,16 @@ class Drift : public perfsweep::Problem {
     return {perfsweep::Key::number("slope", 1, "multiplies the gradient"),
             perfsweep::Key::word("note", {"plain", "=1+1,\"x\""}, "does nothing")};
   }
-  explicit Drift(const perfsweep::Context& context) : slope_(context.settings.number("slope")) {}
+  explicit Drift(const perfsweep::Context& context) : slope_(context.settings.number("slope")) {
+    loop_if_asked("constructor");
+  }
 
   Eigen::Index parameters() const override { return 1; }
   Vector sample(const perfsweep::Deployment& deployed, perfsweep::Random& random) const override {
     if (deployed.epsilon == 0.5 && std::getenv("DRIFT_THROWS") != nullptr) {
       throw std::runtime_error("no sample at one half");
     }
+    if (deployed.epsilon == 0.5) loop_if_asked("sample");
     return Vector::Constant(1, 1 + deployed.epsilon * deployed.theta[0] + 3 * random.normal());
   }
   double loss(const Vector& theta, const Vector& z) const override {

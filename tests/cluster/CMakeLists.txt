@@ -1,1 +1,2 @@
 perfsweep_test(cluster SOURCES cluster_test.cpp LINK perfsweep_cluster)
+perfsweep_pytest(launchers)

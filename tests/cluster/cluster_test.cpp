@@ -92,16 +92,21 @@ TEST(Queue, KeepsEveryThreadWithinAQuarterOfABundleOfItsShare) {
 
 TEST(Threads, AreARanksShareOfItsCoresUnlessAskedFor) {
   const std::vector<int> six = {0, 1, 2, 3, 4, 5};
-  const std::vector<Hello> ranks = {{"a", six, 0, 0, {}},
-                                    {"a", six, 0, 0, {}},
-                                    {"a", six, 0, 0, {}},
-                                    {"b", six, 4, 0, {}},
-                                    {"c", {3}, 0, 2, {}}};
+  const std::vector<Hello> ranks = {
+      {"a", six}, {"a", six}, {"a", six}, {"b", six, 4}, {.host = "c", .cores = {3}, .threads = 2}};
   const std::vector<int> threads = choose_threads(ranks);
   EXPECT_THAT(threads, ElementsAre(2, 2, 2, 4, 2));
   EXPECT_THAT(crowding_warning(ranks, threads).value_or(""),
               ::testing::HasSubstr("rank 4 on c has 2 threads"));
   EXPECT_FALSE(crowding_warning(ranks, {2, 2, 2, 4, 1}));
+}
+
+TEST(Threads, RanksInOneControlGroupShareItsQuota) {
+  std::vector<int> cores(64);
+  std::iota(cores.begin(), cores.end(), 0);
+  const Hello first{.host = "a", .cores = cores, .quota_group = "one", .quota_cores = 6};
+  const Hello other{.host = "a", .cores = cores, .quota_group = "two", .quota_cores = 0.5};
+  EXPECT_THAT(choose_threads({first, first, other}), ElementsAre(3, 3, 1));
 }
 
 }  // namespace

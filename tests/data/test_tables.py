@@ -1,10 +1,12 @@
 """Tables in the styles of public data sets, through the program, with NumPy as the oracle."""
 
+import json
+
 import h5py
 import numpy as np
 import pytest
 
-from program import run, sweep
+from program import run, status, sweep
 
 ROWS = 120
 JOBS = np.array(["admin.", "blue-collar", "Student", "K7"])
@@ -217,6 +219,12 @@ def test_one_refusal_names_every_column_and_the_keys(tmp_path):
             "",
             "the limit is 1000 levels",
         ),
+        (
+            lines(S.debt, S.y).replace("-0", "(0").replace(",", "),"),
+            'categorical = "text"',
+            "",
+            "Write numbers plainly",
+        ),
         ("1,?,0\n?,2,1\n", 'missing = "drop"', "", "every row has a missing value"),
         ("a,b,y\n1,,0\n2,,1\n", 'missing = "mean"', "", 'Set drop = ["b"]'),
         (
@@ -264,3 +272,55 @@ def test_a_likely_id_or_label_among_the_features_gets_a_warning(tmp_path):
         tmp_path, "class,age,owner\n" + lines(S.y, S.age, S.age % 2)
     )
     assert "warning" not in notes(tmp_path, "age,income,y\n" + lines(S.age, S.id, S.y))
+
+
+def test_a_misspelt_level_gets_a_warning(tmp_path):
+    assert "warning" not in notes(tmp_path, BANK, 'categorical = "text"')
+    said = notes(tmp_path, BANK.replace("Student", "Studnet", 1), 'categorical = "text"')
+    assert 'the level "Studnet" of column 2 ("job") is in one row only' in said
+
+
+def test_the_file_names_its_label_and_features_through_extension_and_merge(tmp_path):
+    features = ["age", "job=admin.", "job=blue-collar", "job=K7", "job=Student", "debt"]
+    spec = write_spec(tmp_path, BANK, 'categorical = "text"')
+    sweep(tmp_path, spec)
+    run("merge", sweep(tmp_path, spec, "--set", "grid.seeds=2"), "-o", tmp_path / "all.h5")
+    with h5py.File(tmp_path / "all.h5") as file:
+        assert (file.attrs["label"], json.loads(file.attrs["features"])) == ("y", features)
+    assert status(tmp_path / "all.h5")["features"] == features
+    assert "label          y\n" in run("status", tmp_path / "all.h5").stdout
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "data.label=4",
+        "data.label=y",
+        "data.positive=yes",
+        "data.header=true",
+        "data.categorical=[job]",
+        "data.keep=[1,2,3]",
+        "data.missing=drop",
+        "problem.features=[age,job,debt]",
+    ],
+)
+def test_a_resume_may_spell_the_same_data_another_way(tmp_path, change):
+    spec = write_spec(tmp_path, BANK, 'categorical = "text"')
+    sweep(tmp_path, spec)
+    assert status(sweep(tmp_path, spec, "--set", change, "--set", "grid.seeds=2"))["done"] == 2
+
+
+@pytest.mark.parametrize(
+    "change", ["data.positive=no", "data.drop=[age]", "problem.features=[age]"]
+)
+def test_a_resume_on_other_columns_or_classes_is_refused(tmp_path, change):
+    spec = write_spec(tmp_path, BANK, 'categorical = "text"')
+    sweep(tmp_path, spec)
+    sweep(tmp_path, spec, "--set", change, expect=2)
+
+
+def test_a_resume_notices_that_a_dropped_name_is_now_another_column(tmp_path):
+    rows = lines(S.age, S.debt, S.y)
+    sweep(tmp_path, write_spec(tmp_path, "a,b,y\n" + rows, 'drop = ["a"]'))
+    sweep(tmp_path, write_spec(tmp_path, "b,a,y\n" + rows, 'drop = ["a"]'), expect=2)
+    sweep(tmp_path, write_spec(tmp_path, "b,a,y\n" + rows, "drop = [2]"), expect=2)

@@ -5,7 +5,7 @@ import pytest
 from released_runs import PROCESSOR_FLAGS, arrays, assert_same_runs
 
 import perfsweep
-from program import run, status
+from program import mpirun, run, status
 
 KERNEL_NEEDS = {"reference": set(), "portable": set(), "sse4": {"sse4_2"}, "avx2": {"avx2"}}
 CLASSIFIERS = ["linear", "linear-alone", "network", "table"]
@@ -41,3 +41,40 @@ def test_a_stopped_sweep_goes_on_from_its_snapshots(release):
     assert steps_in_snapshots > 0
     assert "warning" not in run("run", "stopped.toml", "-o", file, cwd=release).stderr
     assert_same_runs(file, release / "results/stopped-at-the-end.h5")
+
+
+def test_a_rebuilt_plugin_finishes_a_released_sweep_once_it_is_declared_the_same(
+    release, rebuilt_coin
+):
+    (release / "coin/build").symlink_to(rebuilt_coin)
+    file = release / "results/coin.h5"
+    identity = status(file)["plugin_hash"]
+    assert "--same-plugin" in run("run", "coin.toml", "-o", file, cwd=release, expect=2).stderr
+    resumed = run("run", "coin.toml", "-o", file, "--same-plugin", cwd=release, launcher=mpirun(2))
+    assert "snapshots" not in resumed.stderr
+    assert_same_runs(file, release / "results/coin-at-the-end.h5")
+    assert status(file)["plugin_hash"] == identity != status(file)["launches"][-1]["plugin_hash"]
+    assert "nothing to do" in run("run", "coin.toml", "-o", file, cwd=release).stderr
+
+
+def test_files_from_two_builds_of_a_plugin_merge_once_it_is_declared_the_same(
+    release, rebuilt_coin
+):
+    (release / "coin/build").symlink_to(rebuilt_coin)
+    run(
+        "run",
+        "coin.toml",
+        "-o",
+        "new.h5",
+        "--set",
+        "grid.seeds=[77]",
+        "--set",
+        "grid.T=5",
+        cwd=release,
+    )
+    old, merged = release / "results/coin-at-the-end.h5", release / "all.h5"
+    parts = [release / "new.h5", old]
+    assert "--same-plugin" in run("merge", *parts, "-o", merged, expect=2).stderr
+    run("merge", *parts, "-o", merged, "--same-plugin")
+    assert status(merged)["done"] == sum(status(part)["done"] for part in parts)
+    assert status(merged)["launches"][-1]["plugin_hash"] == status(old)["plugin_hash"]

@@ -167,6 +167,28 @@ def test_a_killed_rank_ends_the_job_under_srun(rank, spec, file, monkeypatch):
     assert status(file)["pending"] == 4
 
 
+def test_a_frozen_worker_does_not_fail_a_finished_job(spec, local, file, monkeypatch):
+    frozen = file.parent / "frozen perfsweep"
+    frozen.write_text(
+        '#!/bin/sh\nif [ "$1" = run ] && [ "$SLURM_PROCID" = 3 ]; then\n'
+        '  (until [ -e "$4" ]; do sleep 0.05; done; kill -STOP $$) &\nfi\n'
+        f'exec "{PROGRAM}" "$@"\n'
+    )
+    frozen.chmod(0o755)
+    monkeypatch.setenv("PERFSWEEP", str(frozen))
+    job = Job("srun.sbatch", spec, file, "--worker-timeout", "2s")
+    assert job.finish() == ["COMPLETED"]
+    assert "has been silent" in job.log.read_text()
+    assert_same_bits(file, local)
+
+
+def test_an_array_takes_more_seeds_than_fit_on_a_command_line(spec, file):
+    options = ["--set", "grid.T=1", "--set", "record.checkpoints=2"]
+    job = Job("array.sbatch", spec, file, "100000", *options, sbatch=["--array=0-1"])
+    assert job.finish() == ["COMPLETED"] * 2
+    assert status(file)["done"] == status(file)["spec"]["grid"]["seeds"] == 100_000
+
+
 def test_a_cancelled_job_stays_cancelled(spec, file):
     job = Job("srun.sbatch", spec, file)
     wait_until_running(file)

@@ -36,7 +36,7 @@ Layout small_layout() {
 
 // Every run is done, and its record counts up from 4 × run + shift.
 void write_file(const std::string& path, const Experiment& experiment, double shift = 0) {
-  rebuild(path, experiment, small_layout(), {});
+  rebuild(path, {experiment, small_layout()}, {});
   Results results;
   for (std::size_t run = 0; run < experiment.grid.runs(); ++run)
     results.outcomes.push_back({run, Status::done, 0});
@@ -50,7 +50,7 @@ void write_file(const std::string& path, const Experiment& experiment, double sh
 TEST(Writer, ARunCountsOnlyAfterACommitAndIsNeverWrittenOver) {
   const Scratch scratch;
   const std::string path = scratch / "a.h5";
-  rebuild(path, experiment_with({"grid.seeds=4"}), small_layout(), {}, {true, true, true, false});
+  rebuild(path, {experiment_with({"grid.seeds=4"}), small_layout()}, {}, {true, true, true, false});
   ResultWriter writer(path);
   writer.write(
       {{{2, Status::done, 3}, {0, Status::failed, 0, "no luck"}}, {1, 2, infinity, 4, 0, 0, 0, 0}});
@@ -70,7 +70,7 @@ TEST(Writer, ARunCountsOnlyAfterACommitAndIsNeverWrittenOver) {
 
 TEST(Writer, TextTablesHoldUpPastTheirCaps) {
   const Scratch scratch;
-  rebuild(scratch / "a.h5", experiment_with({"grid.seeds=200"}), small_layout(), {});
+  rebuild(scratch / "a.h5", {experiment_with({"grid.seeds=200"}), small_layout()}, {});
   ResultWriter writer(scratch / "a.h5");
   for (std::uint64_t run = 0; run < 200; ++run) {
     writer.write(
@@ -120,8 +120,8 @@ TEST(Rebuild, JoinsSourcesAndRefusesThoseThatConflict) {
     write_file(scratch / "b.h5", second, shift);
     const ResultReader a(scratch / "a.h5");
     const ResultReader b(scratch / "b.h5");
-    rebuild(scratch / "all.h5", spec::unite(first, "a", second, "b"), small_layout(),
-            std::vector<Source>{{a, first, "a"}, {b, second, "b"}});
+    rebuild(scratch / "all.h5", {spec::unite(first, "a", second, "b"), small_layout()},
+            std::vector<Source>{{a, first, scratch / "a.h5"}, {b, second, scratch / "b.h5"}});
   };
   EXPECT_THAT([&] { merge(0); }, ThrowsMessage<BadInput>(HasSubstr("K = 1, T = 10 and seed 1")));
   EXPECT_FALSE(std::filesystem::exists(scratch / "all.h5"));

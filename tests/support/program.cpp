@@ -16,6 +16,16 @@
 
 namespace perfsweep::testing {
 
+namespace {
+
+// PERFSWEEP names another build to test, such as the one with sanitizers.
+std::string program() {
+  const char* chosen = std::getenv("PERFSWEEP");
+  return chosen != nullptr ? chosen : PERFSWEEP_PROGRAM;
+}
+
+}  // namespace
+
 Words operator+(Words first, const Words& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
@@ -79,7 +89,7 @@ Ending Process::wait() {
 
 Words perfsweep_command(const Words& arguments, int ranks) {
   const Words launcher = {PERFSWEEP_MPIRUN, "--oversubscribe", "-np", std::to_string(ranks)};
-  return (ranks > 0 ? launcher : Words{}) + Words{PERFSWEEP_PROGRAM} + arguments;
+  return (ranks > 0 ? launcher : Words{}) + Words{program()} + arguments;
 }
 
 Ending perfsweep(const Words& arguments, int ranks, const Words& environment) {

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -13,12 +14,40 @@ PROGRAM = Path(os.environ["PERFSWEEP"])
 BUILD = Path(os.environ["PERFSWEEP_BUILD_DIR"])
 
 
-def run(*arguments, expect=0, program=PROGRAM, **options):
+def run(*arguments, expect=0, program=PROGRAM, launcher=(), **options):
     result = subprocess.run(
-        [program, *arguments], capture_output=True, text=True, check=False, **options
+        [*launcher, program, *arguments], capture_output=True, text=True, check=False, **options
     )
     assert result.returncode == expect, result.stderr
     return result
+
+
+def mpirun(ranks, *options):
+    """The start of a command for so many ranks on this machine."""
+    return [
+        "mpirun",
+        "--allow-run-as-root",
+        "--oversubscribe",
+        "--mca",
+        "btl",
+        "self,vader",
+        "-np",
+        str(ranks),
+        *options,
+    ]
+
+
+@contextmanager
+def started(*arguments, log, until="runs to do", launcher=(), **options):
+    """The running program, once its standard error, which goes to `log`, has the text `until`."""
+    with log.open("w") as errors:
+        process = subprocess.Popen([*launcher, PROGRAM, *arguments], stderr=errors, **options)
+    try:
+        wait_until(lambda: until in log.read_text() or process.poll() is not None)
+        yield process
+    finally:
+        process.kill()
+        process.wait()
 
 
 def status(file):

@@ -1,4 +1,4 @@
-#include "cli/choose_kernel.hpp"
+#include "sweep/choose_kernel.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include "perfsweep/error.hpp"
 #include "text/names.hpp"
 
-namespace perfsweep::cli {
+namespace perfsweep::sweep {
 
 Target choose_kernel(const std::string& wish, const std::vector<cluster::Hello>& ranks,
                      std::optional<Target> of_file) {
@@ -28,4 +28,4 @@ Target choose_kernel(const std::string& wish, const std::vector<cluster::Hello>&
                              text::suggest(wish, valid)));
 }
 
-}  // namespace perfsweep::cli
+}  // namespace perfsweep::sweep

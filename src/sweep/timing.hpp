@@ -2,7 +2,7 @@
 
 #include "descent/engine.hpp"
 
-namespace perfsweep::cli {
+namespace perfsweep::sweep {
 
 /// What a variant's runs take on one core of this machine, in seconds.
 struct MeasuredCost {
@@ -20,8 +20,12 @@ struct LongestCell {
   std::size_t runs = 0;
 };
 
-/// Times short runs of a variant, none longer than its longest, for about a tenth of a second.
+/// Whether one checkpoint alone is expected to take much of a second, or more.
+bool is_slow_to_measure(const RunCost& estimate);
+
+/// Times short runs of a variant, none longer than its longest. It takes about a tenth of a second,
+/// or one checkpoint where that is slow.
 MeasuredCost measure_cost(const spec::Spec& spec, std::size_t variant, LongestCell longest,
                           const RunCost& estimate, Target target);
 
-}  // namespace perfsweep::cli
+}  // namespace perfsweep::sweep

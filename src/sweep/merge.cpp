@@ -1,0 +1,37 @@
+#include "sweep/merge.hpp"
+
+#include <deque>
+
+#include "spec/extension.hpp"
+#include "sweep/prepare_file.hpp"
+
+namespace perfsweep::sweep {
+
+std::vector<Status> merge(std::vector<std::string> files, const std::string& output,
+                          bool same_plugin, Observer& observer) {
+  const OutputFile target(output, observer);
+  if (std::filesystem::exists(target.path())) files.insert(files.begin(), output);
+
+  std::deque<store::ResultReader> readers;
+  std::vector<store::Source> sources;
+  store::Blueprint whole;
+  std::size_t requested = 0;
+  for (const std::string& name : files) {
+    const store::ResultReader& reader = readers.emplace_back(name);
+    Experiment joining = reader.experiment();
+    joining.plugin_hash = joining_plugin_hash(readers.front(), files[0], joining, same_plugin);
+    whole.experiment =
+        sources.empty() ? joining : spec::unite(whole.experiment, files[0], joining, name);
+    whole.layout.include(reader.layout());
+    if (!whole.column_names) whole.column_names = reader.column_names();
+    requested +=
+        reader.status().size() - std::ranges::count(reader.status(), Status::not_requested);
+    sources.push_back({reader, std::move(joining), name});
+  }
+  if (!has_fixed_columns(whole.experiment)) whole.column_names.reset();
+  warn_if_mostly_empty(whole.experiment.grid, whole.layout, requested, observer);
+  target.rebuild(whole, sources);
+  return store::ResultReader(target.path()).status();
+}
+
+}  // namespace perfsweep::sweep

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/target.hpp"
+#include "spec/spec.hpp"
+#include "sweep/observer.hpp"
+
+namespace perfsweep::sweep {
+
+/// What a spec's runs will cost on cores like this machine's, and what to ask a scheduler for.
+struct Plan {
+  std::size_t runs = 0;
+  double steps = 0;
+  double file_bytes = 0;
+  Target kernel = Target::reference;
+  double core_seconds = 0;
+  /// The run that takes longest, by its number in the grid.
+  std::size_t longest_run = 0;
+  double longest_seconds = 0;
+  /// More cores than this would only wait for the longest run.
+  double useful_cores = 0;
+  double cores = 0;
+  double wall_minutes = 0;
+};
+
+/// Checks every wanted run and times a few short ones. Throws BadInput, and writes nothing.
+Plan make_plan(const spec::Spec& spec, Observer& observer);
+
+}  // namespace perfsweep::sweep

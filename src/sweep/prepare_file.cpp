@@ -1,0 +1,122 @@
+#include "sweep/prepare_file.hpp"
+
+#include <fmt/format.h>
+
+#include "data/selection.hpp"
+#include "spec/extension.hpp"
+#include "sweep/launches.hpp"
+#include "sweep/respelling.hpp"
+
+namespace perfsweep::sweep {
+namespace {
+
+std::size_t count_wanted(const std::vector<bool>& wanted) {
+  return std::count(wanted.begin(), wanted.end(), true);
+}
+
+store::Blueprint blueprint_of(const Experiment& experiment, const Layout& layout,
+                              const spec::Spec& spec) {
+  store::Blueprint blueprint{experiment, layout};
+  if (spec.inputs.table && has_fixed_columns(experiment)) {
+    // Only a variant with a wanted run is sure to be valid.
+    const std::size_t run =
+        std::find(spec.wanted.begin(), spec.wanted.end(), true) - spec.wanted.begin();
+    const std::size_t variant = spec.experiment.grid.place_of(run).variant;
+    data::Selection chosen =
+        data::select(spec::data_settings(spec.experiment, variant), *spec.inputs.table);
+    blueprint.column_names = {std::move(chosen.label_name), std::move(chosen.feature_names)};
+  }
+  return blueprint;
+}
+
+PlacedRuns place_runs(Experiment whole, const spec::Spec& spec, const descent::Survey& survey) {
+  PlacedRuns placed{std::move(whole), {}, {}};
+  const Grid& grid = placed.experiment.grid;
+  placed.wanted.resize(grid.runs());
+  placed.costs.resize(grid.variants());
+  const spec::RunMap to_file(spec.experiment, placed.experiment);
+  for (std::size_t run = 0; run < spec.wanted.size(); ++run) {
+    if (spec.wanted[run]) placed.wanted[to_file(run)] = true;
+  }
+  const std::size_t runs_per_variant = spec.wanted.size() / survey.costs.size();
+  for (std::size_t variant = 0; variant < survey.costs.size(); ++variant) {
+    placed.costs[grid.place_of(to_file(variant * runs_per_variant)).variant] =
+        survey.costs[variant];
+  }
+  return placed;
+}
+
+Experiment unite_with_file(const store::Source& old, const spec::Spec& spec, bool same_plugin) {
+  try {
+    Experiment joining = respelled_like(old.experiment, spec);
+    joining.plugin_hash = joining_plugin_hash(old.reader, old.name, joining, same_plugin);
+    return spec::unite(old.experiment, old.name, joining, "the spec");
+  } catch (const BadSetting& error) {
+    const bool could_be_axis = spec.axis_keys.contains(error.key());
+    throw spec.locate(
+        {error.key(),
+         fmt::format("{}; write to another file{}", error.what(),
+                     could_be_axis ? ", or move the key into [grid] to keep both" : "")});
+  }
+}
+
+}  // namespace
+
+PlacedRuns prepare_file(const OutputFile& output, const store::ResultReader* existing,
+                        const spec::Spec& spec, const descent::Survey& survey, bool same_plugin,
+                        Observer& observer) {
+  if (existing == nullptr) {
+    warn_if_mostly_empty(spec.experiment.grid, survey.layout, count_wanted(spec.wanted), observer);
+    output.rebuild(blueprint_of(spec.experiment, survey.layout, spec), {}, spec.wanted);
+    return {spec.experiment, spec.wanted, survey.costs};
+  }
+  const store::Source old{*existing, spec::with_defaults(existing->experiment(), spec.defaults),
+                          output.path().string()};
+  PlacedRuns placed = place_runs(unite_with_file(old, spec, same_plugin), spec, survey);
+  const Grid& grid = placed.experiment.grid;
+  Layout layout = existing->layout();
+  layout.include(survey.layout);
+  if (grid != old.experiment.grid || layout != existing->layout() ||
+      existing->addresses().empty()) {
+    observer.note(fmt::format("extending {} to a grid of {} runs", old.name, grid.runs()));
+    const std::vector<Status>& status = existing->status();
+    const std::size_t before = status.size() - std::ranges::count(status, Status::not_requested);
+    warn_if_mostly_empty(grid, layout, before + count_wanted(spec.wanted), observer);
+    output.rebuild(blueprint_of(placed.experiment, layout, spec), {&old, 1}, placed.wanted);
+  }
+  return placed;
+}
+
+std::string joining_plugin_hash(const store::ResultReader& file, const std::string& file_name,
+                                const Experiment& joining, bool same_plugin) {
+  const Experiment& own = file.experiment();
+  if (own.plugin_hash.empty() || joining.plugin_hash.empty() ||
+      own.fixed.word("kind") != joining.fixed.word("kind")) {
+    return joining.plugin_hash;
+  }
+  if (same_plugin || knows_plugin(file, joining.plugin_hash)) return own.plugin_hash;
+  throw BadSetting(
+      "kind", fmt::format("the plug-in (kind) has changed since {} was written. If it was only "
+                          "rebuilt, say so with --same-plugin. Otherwise it is another experiment",
+                          file_name));
+}
+
+bool has_fixed_columns(const Experiment& experiment) {
+  return std::ranges::none_of(experiment.grid.extra, [&](const Axis& axis) {
+    return (axis.name == "label" || axis.name == "missing") && axis.values.size() > 1 &&
+           !experiment.is_plugin_key(axis.name);
+  });
+}
+
+void warn_if_mostly_empty(const Grid& grid, const Layout& layout, std::size_t requested,
+                          Observer& observer) {
+  const double bytes = store::file_bytes(grid, layout);
+  if (bytes < 1e8 || requested > grid.runs() / 10) return;
+  observer.warn(fmt::format(
+      "the result file takes {:.0f} MB, because it has room for all {} cells of the grid, though "
+      "at most "
+      "{} are requested. Runs that share few values of the axes take less room in separate files",
+      bytes / 1e6, grid.runs(), requested));
+}
+
+}  // namespace perfsweep::sweep

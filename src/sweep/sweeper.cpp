@@ -1,0 +1,191 @@
+#include "sweep/sweeper.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "cluster/launcher.hpp"
+#include "spec/experiment_json.hpp"
+#include "sweep/choose_kernel.hpp"
+#include "sweep/job.hpp"
+#include "sweep/launches.hpp"
+#include "sweep/result_saver.hpp"
+
+namespace perfsweep::sweep {
+namespace {
+
+// Counts the runs, and leaves only the missing ones wanted.
+Tally take_stock(const std::vector<Status>& status, std::vector<bool>& wanted) {
+  Tally tally;
+  for (std::size_t run = 0; run < wanted.size(); ++run) {
+    if (wanted[run]) {
+      wanted[run] = !is_finished(status[run]);
+      ++(wanted[run] ? tally.missing : tally.finished_before);
+    } else if (status[run] == Status::pending || status[run] == Status::failed) {
+      ++tally.unfinished_elsewhere;
+    }
+  }
+  return tally;
+}
+
+// The cost of the steps that the wanted runs' snapshots already hold.
+double cost_in_snapshots(const PlacedRuns& placed, const store::SnapshotFile& snapshots,
+                         Target target) {
+  const Grid& grid = placed.experiment.grid;
+  double cost = 0;
+  for (std::size_t run = 0; run < placed.wanted.size(); ++run) {
+    if (!placed.wanted[run]) continue;
+    if (const Snapshot* snapshot = snapshots.find(run, static_cast<std::int8_t>(target))) {
+      const Place at = grid.place_of(run);
+      cost += placed.costs[at.variant].of_run(grid.K[at.K], grid.T[at.T]) *
+              static_cast<double>(snapshot->steps) /
+              static_cast<double>(grid.K[at.K] * grid.T[at.T]);
+    }
+  }
+  return cost;
+}
+
+std::string describe_stuck(const Grid& grid, const std::vector<std::uint64_t>& runs,
+                           double seconds) {
+  const Place at = grid.place_of(runs[0]);
+  std::string axes;
+  for (const auto& [name, value] : grid.values_of(at.variant)) {
+    axes += fmt::format("{} = {}, ", name, to_text(reported(name, value)));
+  }
+  return fmt::format(
+      "the run with {}epsilon = {}, K = {}, T = {} and seed {}{} did not stop within {:g} s, so "
+      "the job "
+      "ends without it. Does a plug-in loop for ever? If one step is that slow, raise "
+      "--stop-timeout",
+      axes, grid.epsilon[at.epsilon], grid.K[at.K], grid.T[at.T], grid.seeds[at.seed],
+      runs.size() > 1 ? fmt::format(" (and {} more)", runs.size() - 1) : "", seconds);
+}
+
+}  // namespace
+
+Sweeper::Sweeper(cluster::Coordinator& coordinator, Options options, Observer& observer)
+    : coordinator_(coordinator),
+      options_(std::move(options)),
+      observer_(observer),
+      output_(options_.output, observer) {}
+
+Tally Sweeper::run(spec::Spec spec) { return do_missing_runs(prepare(std::move(spec))); }
+
+Sweeper::Prepared Sweeper::prepare(spec::Spec spec) {
+  const std::vector<cluster::Hello>& ranks = coordinator_.ranks();
+  const std::unique_ptr<store::ResultReader> existing = output_.open();
+  cluster::Setup setup;
+  setup.target =
+      choose_kernel(options_.kernel, ranks, existing ? first_kernel(*existing) : std::nullopt);
+  auto engine = std::make_shared<descent::Engine>(spec.experiment, spec.inputs, setup.target);
+  const descent::Survey survey = [&] {
+    const cluster::Watchdog watchdog = watch_preparation(coordinator_, observer_);
+    return engine->survey(spec);
+  }();
+  PlacedRuns placed =
+      prepare_file(output_, existing.get(), spec, survey, options_.same_plugin, observer_);
+  for (const std::string& note : survey.notes) observer_.note(note);
+
+  if (!survey.uses_simd) setup.target = Target::reference;
+  setup.threads = cluster::choose_threads(ranks);
+  if (existing)
+    warn_of_other_rounding(*existing,
+                           survey.uses_simd ? std::optional(setup.target) : std::nullopt);
+  for (const auto& warning :
+       {cluster::crowding_warning(ranks, setup.threads), cluster::rounding_warning(ranks)}) {
+    if (warning) observer_.warn(*warning);
+  }
+  setup.experiment_json = spec::to_json(placed.experiment);
+  // The engine that surveyed has made a data set already, but it numbers runs by the spec's grid.
+  if (setup.experiment_json != spec::to_json(spec.experiment)) {
+    engine = std::make_shared<descent::Engine>(placed.experiment, spec.inputs, setup.target);
+  }
+  setup.data_hash = placed.experiment.data_hash;
+  // Workers check the plug-in that they load against rank 0's, which need not be the file's.
+  setup.plugin_hash = spec.experiment.plugin_hash;
+  setup.plugin_path = spec.inputs.plugin_path;
+  setup.data_bytes = std::move(spec.data_bytes);
+  return {std::move(placed), std::move(setup), std::move(engine)};
+}
+
+// `target` is nothing where the problem has no SIMD kernel to choose.
+void Sweeper::warn_of_other_rounding(const store::ResultReader& file,
+                                     std::optional<Target> target) const {
+  if (const auto kernel = first_kernel(file); kernel && target && kernel != target) {
+    observer_.warn(
+        fmt::format("{} was begun with the {} kernel and goes on with {}, which differs in "
+                    "rounding; each run's kernel is recorded",
+                    options_.output, name_of(*kernel), name_of(*target)));
+  }
+  const std::string libm_hash = first_recorded(file, "libm");
+  if (!libm_hash.empty() && libm_hash != coordinator_.ranks()[0].libm_hash) {
+    observer_.warn(
+        fmt::format("{} was begun where the C library rounds differently, so the last bits of "
+                    "its further runs may differ from what they would have been there",
+                    options_.output));
+  }
+}
+
+Tally Sweeper::do_missing_runs(Prepared prepared) {
+  const double began = cluster::now();
+  PlacedRuns& placed = prepared.placed;
+  cluster::Setup& setup = prepared.setup;
+  const Grid& grid = placed.experiment.grid;
+  store::ResultWriter writer(output_.path());
+  writer.request(placed.wanted);
+  store::SnapshotFile snapshots(output_.path(), placed.experiment, writer.status());
+  if (snapshots.damaged() > 0)
+    observer_.warn("some snapshots are damaged, so their runs start again");
+  Tally tally = take_stock(writer.status(), placed.wanted);
+  if (tally.missing == 0) {
+    snapshots.save();
+    return tally;
+  }
+
+  const int threads = std::accumulate(setup.threads.begin(), setup.threads.end(), 0);
+  Launch launch = new_launch(setup, coordinator_.ranks()[0].libm_hash, options_.command);
+  writer.add_launch(to_row(launch));
+  observer_.note(fmt::format(
+      "{} runs to do, {} finished before; ranks: {}, threads in all: {}, kernel: {}", tally.missing,
+      tally.finished_before, setup.threads.size(), threads, name_of(setup.target)));
+  setup.layout = writer.layout();
+  const double resumed_cost = cost_in_snapshots(placed, snapshots, setup.target);
+  cluster::RunQueue queue(grid, std::move(placed.wanted), placed.costs, setup.layout.record_size(),
+                          threads);
+  ResultSaver saver(writer, snapshots, setup.target, queue.remaining_cost() - resumed_cost, tally,
+                    observer_);
+  // The coordinator's threads may outlive this function, if it throws.
+  const cluster::Execute execute = [engine = std::move(prepared.engine), layout = setup.layout](
+                                       const Task& task, Supervisor& supervisor) {
+    engine->execute(task, layout, supervisor);
+  };
+
+  // What has been handed in is saved even after a failure. A FileLost passes through as it is.
+  std::string failure;
+  try {
+    const auto stuck = coordinator_.run(std::move(setup), queue, execute, saver);
+    if (!stuck.empty())
+      observer_.warn(describe_stuck(grid, stuck, coordinator_.timing().stop_timeout));
+  } catch (const std::exception& error) {
+    failure = error.what();
+  }
+  try {
+    saver.finish(output_.path(), placed.experiment);
+  } catch (const std::system_error& error) {
+    if (!failure.empty() && failure != error.what()) observer_.warn(error.what());
+    if (failure.empty()) failure = error.what();
+  }
+  if (!failure.empty()) {
+    throw std::runtime_error(
+        fmt::format("{}\nThe runs that {} marks as finished are intact. Remove "
+                    "the cause and run the same command again.",
+                    failure, options_.output));
+  }
+  saver.check_marks(output_.path());
+  launch["ending"] = ending_names.at(static_cast<std::size_t>(tally.ending()));
+  writer.replace_last_launch(to_row(launch));
+  tally.seconds = cluster::now() - began;
+  return tally;
+}
+
+}  // namespace perfsweep::sweep

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string>
+
+namespace perfsweep::sweep {
+
+enum class Ending { done, stopped, failed };
+/// How a launch's record spells them.
+inline constexpr std::array<const char*, 3> ending_names = {"done", "stopped", "failed"};
+
+/// What became of a spec's runs in one launch.
+struct Tally {
+  std::size_t finished_before = 0;
+  /// The runs that there were to do, and how many of them have ended in each way.
+  std::size_t missing = 0;
+  std::size_t done = 0, diverged = 0, failed = 0;
+  std::string first_failure;
+  /// The file's pending and failed runs that the spec does not ask for.
+  std::size_t unfinished_elsewhere = 0;
+  double seconds = 0;
+
+  std::size_t ended() const { return done + diverged + failed; }
+  Ending ending() const {
+    if (ended() < missing) return Ending::stopped;
+    return failed > 0 ? Ending::failed : Ending::done;
+  }
+};
+
+}  // namespace perfsweep::sweep
