@@ -15,6 +15,8 @@ def main() -> int:
     parser.add_argument("--level", type=float, help="the SPS level for 'samples needed'")
     parser.add_argument("--claim", dest="claims", action="append", default=[], help="as in verify")
     parser.add_argument("--bound", help="as in verify")
+    parser.add_argument("--metric", help="what to fit, and what --bound limits")
+    parser.add_argument("--where", help="only the runs that meet this condition")
     options = parser.parse_args()
     try:
         report(**vars(options))

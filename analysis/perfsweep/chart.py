@@ -1,7 +1,7 @@
 """Lays curves out: one axis of the sweep gives the colours, and the others give the panels."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -10,17 +10,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from . import scales, words
-from .curves import DIVERGED, Curve, Role, distinct, tied
+from .arrangement import Arrangement
+from .curves import DIVERGED, Curve, Role
 from .dataset import Value
 from .errors import NothingToDrawError
 from .frame import STYLE, frame
 
-MOST_PANELS = 12
-MOST_COLOURS = 12
 # Okabe and Ito's colours, which stay apart under colour blindness.
 PALETTE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"]
-
-Item = TypeVar("Item")
 
 
 def chart(
@@ -32,30 +29,22 @@ def chart(
     colour_by: Sequence[str] | None = ("epsilon",),
     notes: Sequence[str] = (),
 ) -> Figure:
-    """The first of `colour_by` that varies gives the colours, or else the longest axis does.
-
-    With None the colours are the roles' own, and every axis gives panels.
-    """
+    """`colour_by` is as for an Arrangement. With None the colours are the roles' own."""
     notes = list(notes)
     if log and any((curve.y <= 0).any() for curve in curves):
         notes.append("Values that are not above zero are not drawn.")
+    if any((np.isfinite(c.x) & ~scales.has_place(c.x)).any() for c in curves):
+        notes.append(f"Values of {x_label} beyond 1e-100 and 1e100 are not drawn.")
+        curves = [curve.at_points(scales.has_place(curve.x)) for curve in curves]
     lines = [c for c in curves if (np.isfinite(c.x) & scales.visible(c.y, log=log)).any()]
-    curves = lines + [curve for curve in curves if curve.role.upright]
+    curves = lines + [curve for curve in curves if curve.role.upright and len(curve.x)]
     if not lines:
         raise NothingToDrawError(f"no finished runs give {y_label} against {x_label}")
-    places = [curve.at for curve in curves]
-    counts = {axis: len(distinct(places, [axis])) for axis in words.in_order(places[0])}
-    varying = sorted((axis for axis in counts if counts[axis] > 1), key=lambda a: -counts[a])
-    hue = [] if colour_by is None else [a for a in [*colour_by, *varying] if a in varying][:1]
-    hue += tied(places, hue[0]) if hue else []
-    facets = [axis for axis in counts if axis not in hue]
-    facets.sort(key=lambda axis: counts[axis])  # The longest runs along the rows.
-    constant = {axis: places[0][axis] for axis in facets if axis not in varying}
-    if constant and len(constant) < len(facets):
-        facets = [axis for axis in facets if axis in varying]
-        notes.insert(0, f"{words.place(constant)}.")
-    hues = _thin(distinct(places, hue), MOST_COLOURS, "colours", notes)
-    panels = _thin(distinct(places, facets), MOST_PANELS, "panels", notes)
+    arrangement = Arrangement([curve.at for curve in curves], colour_by)
+    notes = [*filter(None, [arrangement.shared_place]), *notes, *arrangement.notes]
+    hue, hues = arrangement.colour_axes, arrangement.colours
+    facets, panels = arrangement.panel_axes, arrangement.panels
+    lines = [curve for curve in lines if arrangement.draws(curve.at)] or lines
     colours = dict(zip(hues, _colours(len(hues)), strict=True))
     low, high, cut = scales.y_limits(lines, log=log)
     if cut:
@@ -80,17 +69,10 @@ def chart(
         scales.set_y(axes, low, high, log=log)
     axes_of = dict(zip(panels, figure.axes, strict=True))
     for curve in curves:
-        panel, values = (tuple(curve.at[axis] for axis in part) for part in (facets, hue))
-        if panel in axes_of and values in colours:
-            _draw(axes_of[panel], curve, colours[values], log=log)
+        if arrangement.draws(curve.at):
+            axes, colour = axes_of[arrangement.panel_of(curve.at)], arrangement.colour_of(curve.at)
+            _draw(axes, curve.thinned(), colours[colour], log=log)
     return figure
-
-
-def _thin(items: list[Item], most: int, what: str, notes: list[str]) -> list[Item]:
-    if len(items) <= most:
-        return items
-    notes.append(f"Only {most} of {len(items)} {what} are drawn; select others in Python.")
-    return [items[round(position)] for position in np.linspace(0, len(items) - 1, most)]
 
 
 def _hue_label(axes: list[str], values: tuple[Value, ...], hues: list[tuple[Value, ...]]) -> str:

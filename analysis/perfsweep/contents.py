@@ -25,8 +25,10 @@ class Entry:
     draw: Callable[[], Figure]
 
 
-def metrics(data: xr.Dataset) -> list[str]:
+def metrics(data: xr.Dataset, chosen: str | None) -> list[str]:
     """What the report fits. A constrained sweep without a shift is about excess risk, not g."""
+    if chosen is not None:
+        return [chosen]
     names = [name for name in ("excess_risk", "twin_distance") if name in data]
     unshifted = axis_values(data, "epsilon") == [0]
     if "excess_risk" in data and unshifted and "radius" not in data.dims:
@@ -34,22 +36,24 @@ def metrics(data: xr.Dataset) -> list[str]:
     return [*names, "sps_mean"]
 
 
-def entries(data: xr.Dataset, verdicts: Json, level: float | None) -> Iterator[Entry]:
-    yield from _rates(data, verdicts)
+def entries(
+    data: xr.Dataset, verdicts: Json, level: float | None, chosen: str | None
+) -> Iterator[Entry]:
+    yield from _rates(data, verdicts, metrics(data, chosen))
     yield from _stability(data)
-    if "sps_mean" in metrics(data) or level:
-        yield from _floors(data, level)
+    if chosen or level or "sps_mean" in metrics(data, chosen):
+        yield from _floors(data, level, chosen or "sps_mean")
     yield from _traces(data)
 
 
-def _rates(data: xr.Dataset, verdicts: Json) -> Iterator[Entry]:
+def _rates(data: xr.Dataset, verdicts: Json, fitted: list[str]) -> Iterator[Entry]:
     one_t = data.sizes["T"] == 1
     axes = [
         axis
         for axis in extra_axes(data) + (["K"] if one_t else [])
         if sum(not isinstance(value, str | bool) for value in axis_values(data, axis)) > 1
     ]
-    for metric in metrics(data):
+    for metric in fitted:
         title = f"The {words.name(metric)} against"
         draw = partial(figures.rate, data, metric, verdicts)
         if not one_t and _bounds_are_far(verdicts, metric):
@@ -81,12 +85,13 @@ def _stability(data: xr.Dataset) -> Iterator[Entry]:
             yield _trace("stability", data, variable, "t")
 
 
-def _floors(data: xr.Dataset, level: float | None) -> Iterator[Entry]:
+def _floors(data: xr.Dataset, level: float | None, metric: str) -> Iterator[Entry]:
     axes = [axis for axis in ("epsilon", "K") if data.sizes[axis] > 1]
     for axis in axes:
-        for name, figure in (("floor", figures.floor), ("plateau", figures.plateau)):
-            caption = f"The {name} against {words.name(axis)}"
-            yield Entry("floors", f"{name}-{axis}", caption, partial(figure, data, axis))
+        floor = partial(figures.floor, data, axis, metric=metric)
+        yield Entry("floors", f"floor-{axis}", f"The floor against {words.name(axis)}", floor)
+        plateau = partial(figures.plateau, data, axis)
+        yield Entry("floors", f"plateau-{axis}", f"The plateau against {words.name(axis)}", plateau)
     for axis in axes or (["epsilon"] if level else []):
         draw = partial(figures.samples_needed, data, level, axis)
         caption = f"Samples needed against {words.name(axis)}"

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import words
 from .dataset import Array, At, Value
 from .findings import Json
+
+MOST_POINTS = 400
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,18 @@ class Curve:
     x: Array
     y: Array
     band: tuple[Array, Array] | None = None
+
+    def at_points(self, kept: NDArray[Any]) -> "Curve":
+        band = (self.band[0][kept], self.band[1][kept]) if self.band else None
+        return Curve(self.at, self.role, self.x[kept], self.y[kept], band)
+
+    def thinned(self) -> "Curve":
+        """A line keeps about as many points as a panel can show, evenly spread in log x."""
+        if self.role.marker or len(self.x) <= MOST_POINTS:
+            return self
+        positive = self.x[self.x > 0]
+        wanted = np.geomspace(positive[0], positive[-1], MOST_POINTS)
+        return self.at_points(np.unique(np.searchsorted(self.x, wanted).clip(max=len(self.x) - 1)))
 
 
 def through(at: At, role: Role, points: Iterable[tuple[float, Json | float | None]]) -> Curve:

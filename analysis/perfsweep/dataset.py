@@ -10,11 +10,14 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
+import h5netcdf
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
+from xarray.backends import CachingFileManager, H5NetCDFStore
 
 from .errors import BadInputError
+from .program import output_of
 
 FORMAT = 1
 
@@ -31,14 +34,16 @@ class Status(IntEnum):
     NOT_REQUESTED = 4
 
 
-def load(file: str | os.PathLike[str]) -> xr.Dataset:
+def load(file: str | os.PathLike[str], *, where: str | None = None) -> xr.Dataset:
     """Opens a result file, also while a sweep writes it. Variables are read when first used.
 
     The coordinates `t` and `samples` give the deployments and the samples drawn at each checkpoint.
+    Runs that do not meet the condition `where` get the status "not requested", so that the figures
+    and findings leave them out, and values of an axis that keep no run are dropped.
     """
     path = Path(file).resolve(strict=True)
     try:
-        data = xr.open_dataset(path, engine="h5netcdf")
+        data = _open(path)
     except (OSError, ValueError) as error:
         raise BadInputError(f"{file} is not a readable result file: {error}") from error
     version = data.attrs.get("perfsweep_format", 0)
@@ -51,7 +56,40 @@ def load(file: str | os.PathLike[str]) -> xr.Dataset:
     data.coords["t"] = data["t"].load()
     data.coords["samples"] = data["t"] * data["K"] * _batch_size(data)
     data.attrs.update(source=str(path), loaded_at=time.time_ns())
-    return data
+    if where is None:
+        return data
+    try:
+        return _select(data, where)
+    except BaseException:
+        data.close()
+        raise
+
+
+def _open(path: Path) -> xr.Dataset:
+    try:
+        return xr.open_dataset(path, engine="h5netcdf")
+    except OSError:
+        # Some cluster file systems refuse HDF5's lock, which a reader does not need. It is not left
+        # out at first, since HDF5 will not open a file both with and without it in one process.
+        options = {"locking": False, "decode_vlen_strings": True}
+        manager = CachingFileManager(h5netcdf.File, str(path), mode="r", kwargs=options)
+        store: Any = H5NetCDFStore  # Only some versions of xarray annotate it.
+        return xr.open_dataset(store(manager, mode="r"))
+
+
+def _select(data: xr.Dataset, where: str) -> xr.Dataset:
+    status = data["status"]
+    positions = output_of("export", data.attrs["source"], "--positions", "--where", where)
+    kept = np.zeros(status.shape, dtype=bool)
+    kept.flat[np.array(positions.split(), dtype=np.int64)] = True
+    data["status"] = status.where(kept, np.int8(Status.NOT_REQUESTED))
+    in_use = {
+        axis: np.flatnonzero(np.moveaxis(kept, i, 0).reshape(kept.shape[i], -1).any(axis=1))
+        for i, axis in enumerate(status.dims)
+    }
+    selected = data.isel(in_use).assign_attrs(where=where)
+    selected.set_close(data.close)
+    return selected
 
 
 def _batch_size(data: xr.Dataset) -> xr.DataArray:
@@ -79,9 +117,11 @@ def extra_axes(data: xr.Dataset) -> list[str]:
     return [str(axis) for axis in data["status"].dims if axis not in ("epsilon", "K", "T", "seed")]
 
 
-def contains(data: xr.Dataset, at: At) -> bool:
-    """Whether a finding lies in the part of the sweep that `data.sel` has left."""
-    return all(value in axis_values(data, axis) for axis, value in at.items())
+def within(data: xr.Dataset, findings: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The findings that lie in the part of the sweep that `data.sel` has left."""
+    axes = {axis for finding in findings for axis in finding["at"]}
+    values = {axis: set(axis_values(data, axis)) for axis in axes}
+    return [f for f in findings if all(value in values[a] for a, value in f["at"].items())]
 
 
 @dataclass(frozen=True)
@@ -92,6 +132,7 @@ class Cell:
     at: At
     index: dict[str, Any]
     finished: NDArray[np.bool_]
+    status: NDArray[np.int8]  # Of every seed.
 
     def __getitem__(self, name: str) -> Array:
         """A variable, with a row for each finished seed if it depends on the seed."""
@@ -120,4 +161,5 @@ def longest_cells(data: xr.Dataset) -> Iterator[Cell]:
         longest = np.flatnonzero(shared if shared.any() else has_runs[tuple(place)])[-1]
         index = dict(zip(axes, [*place, longest], strict=True))
         at = {axis: values[axis][position] for axis, position in index.items()}
-        yield Cell(data, at, index, finished[tuple(index.values())])
+        position = tuple(index.values())
+        yield Cell(data, at, index, finished[position], status.values[position])

@@ -7,9 +7,10 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from . import scales, words
+from .arrangement import Arrangement
 from .chart import chart
 from .curves import BOUND, FIT, MEASURED, Curve, Role, across, along, label_across, through, without
-from .dataset import At, contains
+from .dataset import Array, At, within
 from .findings import Json, fit, verify
 
 UNUSED = Role("outside the fit", line="", marker="o", hollow=True)
@@ -17,7 +18,8 @@ TRANSIENT = Role("transient slope", line=":")
 CUSTOM = Role("custom bound", line="-.")
 VIOLATED = Role("bound violated", line="", marker="s", hollow=True, colour="#c00000")
 FLOOR = Role("floor found", line="", marker="o")
-UPPER_LIMIT = Role("none found: upper limit", line="", marker="v", hollow=True)
+NO_FLOOR = Role("none found: upper limit", line="", marker="v", hollow=True)
+UNDECIDED = Role("cannot tell: upper limit", line="", marker="d", hollow=True)
 COLOUR_BY = ("geometry", "sampling", "epsilon")
 
 
@@ -26,21 +28,34 @@ def rate(
 ) -> Figure:
     """A metric against T, with its fit and its bound. `verdicts` is a result of `verify`."""
     curves = []
-    rates = [each for each in fit(data, metric)["rates"] if contains(data, each["at"])]
+    rates = within(data, fit(data, metric)["rates"])
+    notes = _notes([point for each in rates for point in each["points"]])
+    if rates:
+        arrangement = Arrangement([each["at"] for each in rates], COLOUR_BY)
+        rates = [each for each in rates if arrangement.draws(each["at"])]
+        notes += arrangement.notes
     for each in rates:
         at, window = each["at"], each["window"]
         for role in (MEASURED, UNUSED):
             points = [p for p in each["points"] if (p["used"] or not window) == (role is MEASURED)]
             curves.append(through(at, role, [(p["T"], p["mean"]) for p in points]))
-        if window and each["exponent"] and each["scale"]:
+        if window and each["scale"]:
             x = np.geomspace(window["from"], window["to"], 40)
-            y = each["scale"]["value"] * x ** -each["exponent"]["value"]
-            y += each["floor"]["value"] if each["floor_found"] else 0
-            curves.append(Curve(at, FIT if each["regime"] == "asymptotic" else TRANSIENT, x, y))
+            settled = each["regime"] in ("asymptotic", "geometric")
+            curves.append(Curve(at, FIT if settled else TRANSIENT, x, _fitted(each, x)))
     if bounds:
         curves += _bounds(verdicts or verify(data), metric, "T", [each["at"] for each in rates])
-    notes = _notes([point for each in rates for point in each["points"]])
     return chart(curves, "deployments T", words.name(metric), colour_by=COLOUR_BY, notes=notes)
+
+
+def _fitted(rate: Json, x: Array) -> Array:
+    def value(key: str, otherwise: float) -> float:
+        return float(rate[key]["value"]) if rate[key] else otherwise
+
+    log_y = np.log(value("scale", 1)) + x * np.log(value("factor", 1))
+    log_y += value("log_power", 0) * np.log(np.log(x).clip(1)) - value("exponent", 0) * np.log(x)
+    y: Array = np.exp(log_y) + (value("floor", 0) if rate["floor_found"] else 0)
+    return y
 
 
 def scaling(data: xr.Dataset, metric: str, against: str, verdicts: Json | None = None) -> Figure:
@@ -59,28 +74,28 @@ def scaling(data: xr.Dataset, metric: str, against: str, verdicts: Json | None =
 
 
 def _longest_scalings(data: xr.Dataset, metric: str, axis: str) -> list[Json]:
-    found = [
-        s for s in fit(data, metric)["scalings"] if s["axis"] == axis and contains(data, s["at"])
-    ]
+    found = within(data, [s for s in fit(data, metric)["scalings"] if s["axis"] == axis])
     found.sort(key=lambda each: float(each["at"]["T"]))
     return list({tuple(without(each["at"], "T").items()): each for each in found}.values())
 
 
-def floor(data: xr.Dataset, against: str = "epsilon") -> Figure:
-    """The floor of the time average as T → ∞, or its upper limit where none is found."""
-    findings = fit(data)
-    rates = [each for each in findings["rates"] if contains(data, each["at"])]
+def floor(data: xr.Dataset, against: str = "epsilon", *, metric: str = "sps_mean") -> Figure:
+    """A metric's floor as T → ∞, or its upper limit where none is found."""
+    findings = fit(data, metric)
+    rates = within(data, findings["rates"])
     role = FLOOR if against == "epsilon" else Role(FLOOR.label, marker="o")
     curves = across(
         against, role, [(r["at"], r["floor"] if r["floor_found"] else None) for r in rates]
     )
-    curves += across(against, UPPER_LIMIT, [(r["at"], r["floor_upper_limit"]) for r in rates])
-    for each in findings["floors"]:
-        if against == "epsilon" and each["exponent"] and contains(data, each["at"]):
+    for verdict, mark in (("none", NO_FLOOR), ("undecided", UNDECIDED)):
+        limits = [r["floor_upper_limit"] if r["floor_verdict"] == verdict else None for r in rates]
+        curves += across(against, mark, [(r["at"], y) for r, y in zip(rates, limits, strict=True)])
+    for each in within(data, findings["floors"]):
+        if against == "epsilon" and each["exponent"]:
             curves.append(_power_law(each, FIT, each["epsilon"]))
     notes = ["Intervals and upper limits are at 95%."]
     x_label = label_across(against, [each["at"] for each in rates])
-    return chart(curves, x_label, "floor of the time average", notes=notes)
+    return chart(curves, x_label, f"floor of the {words.name(metric)}", notes=notes)
 
 
 def risk_split(data: xr.Dataset) -> Figure:
@@ -95,10 +110,8 @@ def risk_split(data: xr.Dataset) -> Figure:
     by_data = Role("best stop, by the data", colour="#009e73", upright=True)
     by_bounds = Role("best stop, by the bounds", line="--", colour="#009e73", upright=True)
     curves = []
-    for each in fit(data)["stability"]:
+    for each in within(data, fit(data)["stability"]):
         at, stopping = each["at"], each["stopping"]
-        if not contains(data, at):
-            continue
         points = [point for point in each["points"] if point["steps"] > 0]
         for key, role in parts.items():
             curves.append(through(at, role, [(point["steps"], point[key]) for point in points]))
@@ -132,10 +145,13 @@ def _bounds(verdicts: Json, metric: str, axis: str, places: Sequence[At]) -> lis
         CUSTOM: {},
         VIOLATED: {},
     }
+    wanted = {frozenset(at.items()) for at in places}
     for claim in verdicts["claims"]:
         for cell in claim["cells"]:
             at = cell["at"]
-            if cell["metric"] != metric or cell["bound"] is None or without(at, axis) not in places:
+            if cell["metric"] != metric or cell["bound"] is None:
+                continue
+            if frozenset(without(at, axis).items()) not in wanted:
                 continue
             key = tuple(sorted(at.items()))
             points = tightest[CUSTOM if claim["name"] == "custom" else BOUND]

@@ -1,22 +1,20 @@
 """The report: one HTML page with no script, which loads nothing."""
 
 import base64
+import contextlib
 import io
 import json
 import math
 import os
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import h5py
 import jinja2
 import matplotlib as mpl
-import xarray as xr
 from matplotlib.figure import Figure
 
-from . import contents, findings, words
+from . import contents, findings, targets, words
 from .dataset import axis_values, load
 from .errors import BadInputError, NothingToDrawError
 from .findings import Json
@@ -32,59 +30,72 @@ def report(
     level: float | None = None,
     claims: Sequence[str] = (),
     bound: str | None = None,
+    metric: str | None = None,
+    where: str | None = None,
 ) -> None:
-    """Writes the page to `output`, and each figure as PDF into the directory `figures`."""
+    """Writes the page to `output`, and each figure as PDF into the directory `figures`.
+
+    Nothing is written unless every file that would be replaced comes from an earlier report.
+    """
     if level is not None and not 0 < level < math.inf:
         raise BadInputError(f"the SPS level must be a positive number, not {level}")
     if not Path(file).is_file():
         raise BadInputError(f"there is no result file {file}")
-    _check_target(Path(output))
-    if not Path(output).parent.is_dir():
-        raise BadInputError(f"there is no directory {Path(output).parent} for the page")
-    with load(file) as data:
-        status, verdicts = findings.status(data), findings.verify(data, claims, bound)
-        fits = [findings.fit(data, metric) for metric in contents.metrics(data)]
+    targets.check_page(Path(output))
+    if figures:
+        targets.check_directory(Path(figures))
+    with load(file, where=where) as data:
+        verdicts = findings.verify(data, claims, bound, metric=metric if bound else None)
+        fits = [findings.fit(data, each) for each in contents.metrics(data, metric)]
+        sections: dict[str, list[Json]] = {}
+        pdfs = {}
+        for entry, figure in _draw(contents.entries(data, verdicts, level, metric)):
+            sections.setdefault(entry.section, []).append(
+                {
+                    "caption": entry.caption,
+                    "source": _data_url(figure),
+                    "inches": figure.get_figwidth(),
+                }
+            )
+            if figures:
+                path = Path(figures, re.sub(r"[^\w-]", "_", entry.name) + ".pdf")
+                targets.check_figure(path)
+                pdfs[path] = _pdf(figure)
         page = _template().render(
             name=Path(file).name,
-            status=status,
+            where=where,
+            status=findings.status(data),
+            counts=verdicts["counts"],
             claims=verdicts["claims"],
             fits=fits,
-            sps=findings.fit(data),
+            main_fit=findings.fit(data, metric or "sps_mean"),
             constrained="theta_average" in data,
             settings=json.loads(data.attrs["spec"])["settings"],
+            label=data.attrs.get("label"),
+            features=json.loads(data.attrs.get("features", "[]")),
             axes={str(axis): axis_values(data, str(axis)) for axis in data["status"].dims},
-            sections=_draw(data, verdicts, level, Path(figures) if figures else None),
+            sections=sections,
         )
+    for path, pdf in pdfs.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(pdf)
     # A file name need not be valid UTF-8.
     Path(output).write_text(page, encoding="utf-8", errors="replace")
 
 
-def _check_target(path: Path) -> None:
-    if path.is_dir():
-        raise BadInputError(f"{path} is a directory")
-    if h5py.is_hdf5(path):
-        raise BadInputError(f"{path} is an HDF5 file, and a report never overwrites results")
+def _draw(entries: Iterable[contents.Entry]) -> Iterator[tuple[contents.Entry, Figure]]:
+    for entry in entries:
+        with contextlib.suppress(NothingToDrawError):
+            yield entry, entry.draw()
 
 
-def _draw(
-    data: xr.Dataset, verdicts: Json, level: float | None, directory: Path | None
-) -> dict[str, list[Json]]:
-    sections = defaultdict(list)
-    for entry in contents.entries(data, verdicts, level):
-        try:
-            figure = entry.draw()
-        except NothingToDrawError:
-            continue
-        sections[entry.section].append(
-            {"caption": entry.caption, "source": _data_url(figure), "inches": figure.get_figwidth()}
+def _pdf(figure: Figure) -> bytes:
+    pdf = io.BytesIO()
+    with mpl.rc_context({"pdf.fonttype": 42}):  # Many publishers refuse Type 3 fonts.
+        figure.savefig(
+            pdf, format="pdf", metadata={"Creator": targets.CREATOR, "CreationDate": None}
         )
-        if directory:
-            path = directory / (re.sub(r"[^\w-]", "_", entry.name) + ".pdf")
-            _check_target(path)
-            directory.mkdir(parents=True, exist_ok=True)
-            with mpl.rc_context({"pdf.fonttype": 42}):  # Many publishers refuse Type 3 fonts.
-                figure.savefig(path, metadata={"CreationDate": None})
-    return dict(sections)
+    return pdf.getvalue()
 
 
 def _data_url(figure: Figure) -> str:
@@ -109,5 +120,6 @@ def _template() -> jinja2.Template:
         place=words.place,
         prose=words.prose,
         interval=words.interval,
+        factor=words.factor,
     )
     return environment.get_template("page.html")

@@ -103,5 +103,10 @@ def set_y(axes: Axes, low: float, high: float, *, log: bool) -> None:
     axes.set_ylim(low, high)
 
 
+def has_place(x: Array) -> NDArray[np.bool_]:
+    """Where a logarithmic axis, with its margins, can hold a value without overflow."""
+    return np.where(x == 0, True, (x >= 1e-100) & (x <= 1e100))
+
+
 def visible(y: Array, *, log: bool) -> NDArray[np.bool_]:
     return np.isfinite(y) & (y > 0 if log else True)

@@ -8,6 +8,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from . import words
+from .arrangement import Arrangement
 from .bands import mean_and_band
 from .chart import chart
 from .curves import DIVERGED, JOINED, MEAN, Curve, Role, across, label_across
@@ -24,7 +25,8 @@ def trace(data: xr.Dataset, variable: str = "sps", against: str = "t") -> Figure
     """Any trace against deployments (`t`) or `samples`. Accuracy comes with the majority rate."""
     if against not in ("t", "samples"):
         raise BadInputError(f"a trace is drawn against 't' or 'samples', not {against!r}")
-    cells = _cells(data, variable)
+    colour_by = ("K", "batch", "epsilon") if against == "samples" else ("epsilon",)
+    cells, notes = _drawn(_cells(data, variable), colour_by)
     curves = [curve for cell in cells for curve in _mean(cell, variable, against, MEAN)]
     means = np.concatenate([curve.y[np.isfinite(curve.y)] for curve in curves])
     spans_decades = variable == "risk" and 0 < 50 * means.min(initial=1e99) < means.max(initial=0)
@@ -38,14 +40,14 @@ def trace(data: xr.Dataset, variable: str = "sps", against: str = "t") -> Figure
         words.name(against),
         words.name(variable),
         log=variable in POSITIVE or spans_decades,
-        colour_by=("K", "batch", "epsilon") if against == "samples" else ("epsilon",),
-        notes=[_seeds_note(cells)],
+        colour_by=colour_by,
+        notes=notes,
     )
 
 
 def passes(data: xr.Dataset) -> Figure:
     """Population and empirical risk along the run: a single pass against multiple passes."""
-    cells = _cells(data, "population_risk")
+    cells, notes = _drawn(_cells(data, "population_risk"), ["sampling"])
     roles = {"population_risk": Role("population"), "empirical_risk": Role("empirical", line="--")}
     curves = [
         curve
@@ -53,7 +55,6 @@ def passes(data: xr.Dataset) -> Figure:
         for variable, role in roles.items()
         for curve in _mean(cell, variable, "samples", role)
     ]
-    notes = [_seeds_note(cells)]
     return chart(curves, "samples drawn", "risk", log=False, colour_by=["sampling"], notes=notes)
 
 
@@ -74,7 +75,7 @@ def plateau(data: xr.Dataset, against: str = "epsilon") -> Figure:
 def samples_needed(
     data: xr.Dataset, level: float | None = None, against: str = "epsilon"
 ) -> Figure:
-    """The samples drawn at the first checkpoint where the mean of g is at most `level`.
+    """The samples drawn by the first checkpoint at which the mean of g is at most `level`.
 
     The default level is the lowest power of ten that half of the curves reach.
     """
@@ -113,7 +114,17 @@ def _cells(data: xr.Dataset, variable: str) -> list[Cell]:
     cells = list(longest_cells(data))
     if not cells:
         raise NothingToDrawError("no run has finished")
+    values = cells[0].data[variable]
+    if len(cells) > 100 and values.nbytes < 2**26:
+        values.load()  # One read is much faster than one for each of many small cells.
     return cells
+
+
+def _drawn(cells: list[Cell], colour_by: Sequence[str]) -> tuple[list[Cell], list[str]]:
+    """The cells that a figure has room for, so that no others are read, and its notes."""
+    arrangement = Arrangement([cell.at for cell in cells], colour_by)
+    drawn = [cell for cell in cells if arrangement.draws(cell.at)] or cells
+    return drawn, [_seeds_note(cells), *arrangement.notes]
 
 
 def _mean(cell: Cell, variable: str, against: str, role: Role) -> list[Curve]:
@@ -134,14 +145,15 @@ def _estimate(value: Array | float, low: Array | float, high: Array | float) -> 
 
 def _seeds_note(cells: Sequence[Cell]) -> str:
     counts = [int(cell.finished.sum()) for cell in cells]
-    fewest, most, planned = min(counts), max(counts), len(cells[0].finished)
+    fewest, most = min(counts), max(counts)
+    requested = [int((cell.status != Status.NOT_REQUESTED).sum()) for cell in cells]
     if most == 1:
         note = "One seed, so no interval."
     else:
         seeds = most if fewest == most else f"{fewest} to {most}"
         note = f"Mean of {seeds} seeds, with 95% intervals."
-    if fewest < planned:
-        note += f" Not all {planned} seeds have finished."
-    if diverged := sum(bool((cell["status"] == Status.DIVERGED).any()) for cell in cells):
+    if counts != requested:
+        note += f" Not all {max(requested)} seeds have finished."
+    if diverged := sum(bool((cell.status == Status.DIVERGED).any()) for cell in cells):
         note += f" Seeds diverged in {diverged} of {len(cells)} cells, which ends their mean."
     return note

@@ -50,7 +50,7 @@ def setting(value: Value | list[Value] | None, digits: int = 5) -> str:
         return str(value).lower()
     if isinstance(value, str):
         return value
-    if value != int(value) or abs(value) > 1e15:
+    if abs(value) > 1e15 or value != int(value):
         return number(value, digits)
     return min(str(int(value)), number(value, 16), key=len)
 
@@ -69,6 +69,13 @@ def interval(estimate: dict[str, Any] | None) -> str:
     if not estimate or estimate["low"] is None:
         return ""
     return f"[{number(estimate['low'])}, {number(estimate['high'])}]"
+
+
+def factor(estimate: dict[str, Any]) -> str:
+    """A geometric factor, with enough digits to show how far it is from 1."""
+    digits = min(max(4 - int(math.log10(abs(estimate["value"] - 1) or 1)), 4), 15)
+    value, low, high = (number(estimate[key], digits) for key in ("value", "low", "high"))
+    return f"{value} [{low}, {high}]"
 
 
 def prose(sentence: str) -> Markup:

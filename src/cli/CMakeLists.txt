@@ -1,7 +1,7 @@
 add_executable(perfsweep
-  axis_table.cpp check.cpp console.cpp duration.cpp export.cpp findings_json.cpp fit.cpp main.cpp
+  axis_table.cpp check.cpp console.cpp duration.cpp export.cpp fit.cpp main.cpp
   merge.cpp plan.cpp problems.cpp run.cpp status.cpp withdraw.cpp
-  report.cpp verify.cpp)
+  file_sweep.cpp fit_json.cpp report.cpp verify.cpp verify_json.cpp)
 set_target_properties(perfsweep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(libraries cluster core data descent problems rates spec store sweep text)
 list(TRANSFORM libraries PREPEND perfsweep_)

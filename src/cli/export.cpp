@@ -1,10 +1,11 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "cli/commands.hpp"
+#include "cli/file_sweep.hpp"
 #include "core/target.hpp"
-#include "store/reader.hpp"
 
 namespace perfsweep::cli {
 namespace {
@@ -27,52 +28,96 @@ std::string variant_cells(const Grid& grid, std::size_t variant) {
   return cells;
 }
 
-int export_command(const std::string& path) {
-  const store::ResultReader file(path);
-  const Grid& grid = file.experiment().grid;
-  for (const Axis& axis : grid.extra) fmt::print("{},", text_cell(axis.name));
-  fmt::print("epsilon,K,T,seed,status");
-  std::vector<std::vector<double>> columns;
+// A trace gives its last checkpoint.
+std::vector<const Variable*> exported_variables(const Layout& layout) {
+  std::vector<const Variable*> variables;
   for (const Variable::Shape shape : {Variable::Shape::trace, Variable::Shape::scalar}) {
-    for (const Variable& variable : file.layout().variables) {
-      if (variable.shape != shape) continue;
-      fmt::print(",{}", text_cell(variable.name));
-      columns.push_back(file.final_values(variable));
+    for (const Variable& variable : layout.variables) {
+      if (variable.shape == shape) variables.push_back(&variable);
     }
+  }
+  return variables;
+}
+
+// For each of `count` runs from `first`, its values as CSV cells, each after a comma.
+std::vector<std::string> value_cells(const FileSweep& sweep, std::size_t first, std::size_t count) {
+  std::vector<std::string> cells(count);
+  for (const Variable* variable : exported_variables(sweep.layout())) {
+    const std::size_t width = sweep.layout().width(*variable);
+    const std::vector<double> values = sweep.values(*variable, first, count);
+    for (std::size_t i = 0; i < count; ++i) {
+      cells[i] += ',';
+      const double value = values[(i + 1) * width - 1];
+      if (is_finished(sweep.status()[first + i]) && !std::isnan(value)) {
+        fmt::format_to(std::back_inserter(cells[i]), "{}", value);
+      }
+    }
+  }
+  return cells;
+}
+
+// The runs are read in blocks that start and end at a requested one, so the memory needed does not
+// grow with the file.
+void print_rows(const FileSweep& sweep) {
+  const Grid& grid = sweep.grid();
+  const std::vector<Status>& status = sweep.status();
+  const std::vector<std::int8_t> kernels = sweep.reader().kernels();
+  const std::vector<std::int8_t> failures = sweep.reader().failures();
+  const std::vector<std::string> messages = sweep.reader().failure_messages();
+  const std::size_t block =
+      std::clamp<std::size_t>((1 << 18) / sweep.layout().checkpoints, 1, 4096);
+  std::size_t first = 0;
+  std::vector<std::string> values;
+  for (std::size_t run = 0; run < status.size(); ++run) {
+    if (status[run] == Status::not_requested) continue;
+    if (run >= first + values.size()) {
+      first = run;
+      std::size_t end = std::min(run + block, status.size());
+      while (status[end - 1] == Status::not_requested) --end;
+      values = value_cells(sweep, first, end - first);
+    }
+    const Place at = grid.place_of(run);
+    const auto message = static_cast<std::uint8_t>(failures[run]);
+    const bool has_message = status[run] == Status::failed && message < messages.size();
+    fmt::print("{}{},{},{},{},{}{},{},{}\n", variant_cells(grid, at.variant),
+               grid.epsilon[at.epsilon], grid.K[at.K], grid.T[at.T], grid.seeds[at.seed],
+               status_names.at(static_cast<std::size_t>(status[run])), values[run - first],
+               is_finished(status[run]) ? name_of(static_cast<Target>(kernels[run])) : "",
+               has_message ? text_cell(messages[message]) : "");
+  }
+}
+
+struct ExportOptions {
+  Selection selection;
+  bool positions = false;
+};
+
+int export_command(const ExportOptions& options) {
+  const FileSweep sweep(options.selection);
+  if (options.positions) {
+    for (std::size_t run = 0; run < sweep.status().size(); ++run) {
+      if (sweep.status()[run] != Status::not_requested) fmt::print("{}\n", run);
+    }
+    return exit_status::success;
+  }
+  for (const Axis& axis : sweep.grid().extra) fmt::print("{},", text_cell(axis.name));
+  fmt::print("epsilon,K,T,seed,status");
+  for (const Variable* variable : exported_variables(sweep.layout())) {
+    fmt::print(",{}", text_cell(variable->name));
   }
   fmt::print(",kernel,failure\n");
-
-  const std::vector<std::int8_t> kernels = file.kernels();
-  const std::vector<std::int8_t> failures = file.failures();
-  const std::vector<std::string> messages = file.failure_messages();
-  std::vector<std::string> variants(grid.variants());
-  for (std::size_t i = 0; i < variants.size(); ++i) variants[i] = variant_cells(grid, i);
-  for (std::size_t run = 0; run < file.status().size(); ++run) {
-    const Status status = file.status()[run];
-    if (status == Status::not_requested) continue;
-    const Place at = grid.place_of(run);
-    std::string row = fmt::format(
-        "{}{},{},{},{},{}", variants[at.variant], grid.epsilon[at.epsilon], grid.K[at.K],
-        grid.T[at.T], grid.seeds[at.seed], status_names.at(static_cast<std::size_t>(status)));
-    for (const std::vector<double>& column : columns) {
-      row += ',';
-      if (is_finished(status) && !std::isnan(column[run]))
-        fmt::format_to(std::back_inserter(row), "{}", column[run]);
-    }
-    const auto message = static_cast<std::uint8_t>(failures[run]);
-    fmt::print(
-        "{},{},{}\n", row, is_finished(status) ? name_of(static_cast<Target>(kernels[run])) : "",
-        status == Status::failed && message < messages.size() ? text_cell(messages[message]) : "");
-  }
+  print_rows(sweep);
   return exit_status::success;
 }
 
 }  // namespace
 
 Action define_export(CLI::App& command) {
-  const auto file = std::make_shared<std::string>();
-  add_result_file(command, *file);
-  return [file] { return export_command(*file); };
+  const auto options = std::make_shared<ExportOptions>();
+  add_selection(command, options->selection);
+  command.add_flag("--positions", options->positions,
+                   "Print only each run's position in the file's flattened arrays");
+  return [options] { return export_command(*options); };
 }
 
 }  // namespace perfsweep::cli

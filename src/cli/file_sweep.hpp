@@ -1,18 +1,42 @@
 #pragma once
 
+#include <CLI/CLI.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "rates/sweep.hpp"
 #include "store/reader.hpp"
 
 namespace perfsweep::cli {
 
-/// A result file as the fits and claims see it. A variable is read when it is first needed.
+/// A result file, and a condition on the runs in it that a command looks at.
+struct Selection {
+  std::string file;
+  std::optional<std::string> where;
+};
+
+/// Declares an option that takes a formula. CLI11 would take an empty one, as from a shell variable
+/// that is not set, for none at all; this keeps it, so that it is refused.
+void add_formula(CLI::App& command, const std::string& name, std::optional<std::string>& formula,
+                 const std::string& help);
+/// Declares FILE and --where.
+void add_selection(CLI::App& command, Selection& selection);
+
+/// The selected runs of a result file; the others count as not requested. A variable is read when
+/// it is first needed.
 class FileSweep final : public rates::Sweep {
  public:
-  explicit FileSweep(const std::filesystem::path& path) : reader_(path) {}
+  /// Throws BadInput for a bad file, a bad condition, and one that keeps none of the file's runs.
+  explicit FileSweep(const Selection& selection);
+
+  const store::ResultReader& reader() const { return reader_; }
 
   const Experiment& experiment() const override { return reader_.experiment(); }
   const Layout& layout() const override { return reader_.layout(); }
-  const std::vector<Status>& status() const override { return reader_.status(); }
+  const std::vector<Status>& status() const override {
+    return selected_.empty() ? reader_.status() : selected_;
+  }
   std::vector<double> values(const Variable& variable, std::size_t first,
                              std::size_t count) const override {
     return reader_.values(variable, first, count);
@@ -22,11 +46,9 @@ class FileSweep final : public rates::Sweep {
   }
 
  private:
-  std::vector<double> final_values(const Variable& variable) const override {
-    return reader_.final_values(variable);
-  }
-
   store::ResultReader reader_;
+  /// Each run's status under the condition; empty if there is none.
+  std::vector<Status> selected_;
 };
 
 }  // namespace perfsweep::cli

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -7,33 +8,67 @@
 #include "cli/commands.hpp"
 #include "cli/file_sweep.hpp"
 #include "cli/findings_json.hpp"
+#include "rates/rate_sentence.hpp"
 
 namespace perfsweep::cli {
 namespace {
 
 struct FitOptions {
-  std::string file;
-  std::string metric = "sps_mean";
+  Selection selection;
+  std::optional<std::string> metric;
+  bool along = false;
+  std::optional<std::string> law;
   bool json = false;
 };
 
 std::string floor_text(const rates::Rate& rate) {
   if (rate.floor_found()) return to_text(rate.floor);
-  return std::isfinite(rate.floor.high) ? fmt::format("none, < {:.2g}", rate.floor.high) : "-";
+  if (std::isnan(rate.floor.high)) return "-";
+  return fmt::format("{}, < {:.2g}",
+                     rate.floor_verdict == rates::FloorVerdict::none ? "none" : "cannot tell",
+                     rate.floor.high);
+}
+
+std::string window_cell(const std::vector<double>& window) {
+  return window.empty() ? "-" : fmt::format("{:.0f} to {:.0f}", window.front(), window.back());
 }
 
 void print_rates(const rates::Sweep& sweep, const rates::Findings& findings) {
-  AxisTable rates({"regime", "exponent", "scale", "floor", "window of T", "runs"});
+  const char* T = rates::time_name(findings.request);
+  const auto any = [&](rates::Shape shape) {
+    return std::ranges::count(findings.rates, shape, &rates::Rate::shape) > 0;
+  };
+  const bool logs = any(rates::Shape::power_with_log), geometric = any(rates::Shape::geometric);
+  // The columns of the rarer shapes are left out unless a curve has them.
+  const auto shown = [=](std::vector<std::string> fields) {
+    if (!geometric) fields.erase(fields.begin() + 3);
+    if (!logs) fields.erase(fields.begin() + 2);
+    return fields;
+  };
+  AxisTable table(shown({"regime", "exponent", "log power", "factor", "scale", "floor",
+                         fmt::format("window of {}", T), "runs"}));
   for (const rates::Rate& rate : findings.rates) {
-    const rates::At at = sweep.at(rate.curve, {"T"});
-    const std::vector<double> window = rate.window();
-    rates.add(
-        at, {rates::to_text(rate.regime()), to_text(rate.exponent), to_text(rate.scale),
-             floor_text(rate),
-             window.empty() ? "-" : fmt::format("{:.0f} to {:.0f}", window.front(), window.back()),
-             to_text(rate.counts())});
+    table.add(sweep.at(rate.curve, {"T"}),
+              shown({rates::to_text(rate.regime()), to_text(rate.exponent), to_text(rate.log_power),
+                     rates::factor_text(rate.factor), to_text(rate.scale), floor_text(rate),
+                     window_cell(rate.window), to_text(rate.counts)}));
   }
-  rates.print(findings.metric + " = scale * T^-exponent + floor, with 95% intervals over seeds");
+  table.print(fmt::format("{} = scale * {}^-exponent{} + floor{}, with 95% intervals over seeds",
+                          findings.request.metric, T,
+                          logs ? fmt::format(" * log({})^(log power)", T) : "",
+                          geometric ? fmt::format(", or scale * factor^{}", T) : ""));
+}
+
+void print_laws(const rates::Sweep& sweep, const rates::Findings& findings) {
+  AxisTable table({"verdict", "constant", "excess exponent",
+                   fmt::format("window of {}", rates::time_name(findings.request)), ""});
+  for (const rates::LawFinding& law : findings.laws) {
+    table.add(sweep.at(law.curve, {"T"}),
+              {to_text(law.verdict), to_text(law.constant), to_text(law.excess_exponent),
+               window_cell(law.window), law.window.empty() ? law.sentence : ""});
+  }
+  table.print(fmt::format("{} = constant * ({}); an excess exponent above 0 is a faster fall",
+                          findings.request.metric, findings.law.value_or("")));
 }
 
 // What the data say where they settle nothing, and what to run next. Each message stands once.
@@ -41,9 +76,10 @@ void print_advice(const rates::Sweep& sweep, const rates::Findings& findings) {
   std::vector<std::pair<std::string, Place>> messages;
   std::map<std::string, std::size_t> curves;
   for (const rates::Rate& rate : findings.rates) {
-    const std::string message = rate.regime() == rates::Regime::asymptotic
-                                    ? rate.advice
-                                    : rate.sentence + " " + rate.advice;
+    const bool has_rate =
+        rate.regime() == rates::Regime::asymptotic || rate.regime() == rates::Regime::geometric;
+    const std::string message =
+        has_rate ? rate.advice : rate.sentence + (rate.advice.empty() ? "" : " ") + rate.advice;
     if (!message.empty() && curves[message]++ == 0) messages.emplace_back(message, rate.curve);
   }
   if (!messages.empty()) fmt::print("\nNot settled\n");
@@ -62,7 +98,7 @@ void print_across_epsilon(const rates::Findings& findings) {
   floors.print("floor = scale * epsilon^exponent");
 
   // The theorems' form is that of sps_mean.
-  if (findings.metric != "sps_mean") return;
+  if (findings.request.metric != "sps_mean") return;
   AxisTable forms({"a", "b", "c", "describes the data"});
   for (const rates::Terms& terms : findings.terms) {
     if (std::isnan(terms.inv_sqrt_T.value)) continue;
@@ -87,7 +123,8 @@ void print_scalings(const rates::Findings& findings) {
       table.add(scaling->at, {to_text(scaling->exponent.estimate()), to_text(scaling->scale),
                               scaling->adequate ? "yes" : "no"});
     }
-    table.print(fmt::format("{} = scale * {}^exponent, at the largest T", findings.metric, axis));
+    table.print(
+        fmt::format("{} = scale * {}^exponent, at the largest T", findings.request.metric, axis));
   }
 }
 
@@ -103,21 +140,24 @@ void print_stability(const rates::Sweep& sweep, const rates::Findings& findings)
          to_text(last.optimisation_error),
          found.reached ? fmt::format("{:.0f} [{:.0f}, {:.0f}]", stop.value, stop.low, stop.high)
                        : "not reached",
-         found.obstacle.empty() ? fmt::format("{:.0f}", found.stop_from_bounds)
-                                : "none: " + found.obstacle});
+         found.why_no_bounds.empty()
+             ? fmt::format("{:.0f}{}", found.stop_from_bounds, found.vacuous ? ", vacuous" : "")
+             : "none: " + found.why_no_bounds});
   }
   table.print("The risk at the end of the run, and the steps after which to stop");
 }
 
 int fit_command(const FitOptions& options) {
-  const FileSweep sweep(options.file);
-  const rates::Findings findings = rates::fit_sweep(sweep, options.metric);
+  const FileSweep sweep(options.selection);
+  const std::string metric = options.metric.value_or(options.along ? "sps" : "sps_mean");
+  const rates::Findings findings = rates::fit_sweep(sweep, {metric, options.along}, options.law);
   if (options.json) {
     fmt::print("{}\n", fit_json(sweep, findings));
     return exit_status::success;
   }
   for (const std::string& sentence : findings.summary) fmt::print("{}\n", sentence);
   print_rates(sweep, findings);
+  print_laws(sweep, findings);
   print_advice(sweep, findings);
   print_across_epsilon(findings);
   print_scalings(findings);
@@ -129,10 +169,12 @@ int fit_command(const FitOptions& options) {
 
 Action define_fit(CLI::App& command) {
   const auto options = std::make_shared<FitOptions>();
-  add_result_file(command, options->file);
-  command
-      .add_option("--metric", options->metric, "A per-run variable, or a trace's last checkpoint")
-      ->capture_default_str();
+  add_selection(command, options->selection);
+  command.add_option(
+      "--metric", options->metric,
+      "A per-run variable, or a trace's last checkpoint (sps_mean; with --along, sps)");
+  command.add_flag("--along", options->along, "Fit a trace against t, within the longest runs");
+  add_formula(command, "--law", options->law, "Test a shape in T with an unknown constant");
   add_json(command, options->json);
   return [options] { return fit_command(*options); };
 }

@@ -1,10 +1,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <stdexcept>
@@ -14,13 +15,15 @@
 #include <vector>
 
 #include "cli/commands.hpp"
+#include "cli/file_sweep.hpp"
 #include "perfsweep/error.hpp"
 
 namespace perfsweep::cli {
 namespace {
 
 struct ReportOptions {
-  std::string file;
+  Selection selection;
+  std::optional<std::string> metric;
   std::string output = "report.html";
   std::string figures;
   std::vector<std::string> claims;
@@ -62,10 +65,16 @@ std::vector<std::string> environment_naming(const fs::path& program) {
 
 /// The command's exit status. One that cannot be started is an unfit Python too.
 int run_python(std::vector<std::string> command, std::vector<std::string> environment) {
-  pid_t child = 0;
-  if (posix_spawnp(&child, command.front().c_str(), nullptr, nullptr,
-                   null_terminated(command).data(), null_terminated(environment).data()) != 0) {
-    return unfit_python;
+  const std::vector<char*> arguments = null_terminated(command);
+  const std::vector<char*> variables = null_terminated(environment);
+  const pid_t parent = getpid();
+  const pid_t child = fork();
+  if (child < 0) throw std::system_error(errno, std::generic_category(), "starting Python");
+  if (child == 0) {
+    // Whatever ends this program ends Python too, unless it has ended already.
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() == parent) execvpe(arguments.front(), arguments.data(), variables.data());
+    _exit(unfit_python);
   }
   int ending = 0;
   if (waitpid(child, &ending, 0) < 0) {
@@ -84,9 +93,11 @@ int report_command(const ReportOptions& options) {
   std::vector<std::string> command{"", "-B", find_launcher(program), "--output=" + options.output};
   if (!options.figures.empty()) command.push_back("--figures=" + options.figures);
   if (options.level) command.push_back(fmt::format("--level={}", *options.level));
+  if (options.metric) command.push_back("--metric=" + *options.metric);
+  if (options.selection.where) command.push_back("--where=" + *options.selection.where);
   if (options.bound) command.push_back("--bound=" + *options.bound);
   for (const std::string& claim : options.claims) command.push_back("--claim=" + claim);
-  command.insert(command.end(), {"--", options.file});
+  command.insert(command.end(), {"--", options.selection.file});
 
   std::vector<std::string> pythons{"python3", "/usr/bin/python3"};
   const char* chosen = std::getenv("PERFSWEEP_PYTHON");
@@ -112,15 +123,18 @@ int report_command(const ReportOptions& options) {
 
 Action define_report(CLI::App& command) {
   const auto options = std::make_shared<ReportOptions>();
-  add_result_file(command, options->file);
+  add_selection(command, options->selection);
   command.add_option("-o,--output", options->output, "The page")
       ->type_name("PAGE")
+      ->transform(text::with_home)
       ->capture_default_str();
   command.add_option("--figures", options->figures, "Also save each figure there as PDF")
-      ->type_name("DIR");
+      ->type_name("DIR")
+      ->transform(text::with_home);
+  command.add_option("--metric", options->metric, "What to fit, and what --bound limits");
   command.add_option("--level", options->level, "The SPS level for \"samples needed\"");
   command.add_option("--claim", options->claims, "As for verify")->allow_extra_args(false);
-  command.add_option("--bound", options->bound, "As for verify");
+  add_formula(command, "--bound", options->bound, "As for verify");
   return [options] { return report_command(*options); };
 }
 

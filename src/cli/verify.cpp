@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -13,7 +14,7 @@ namespace perfsweep::cli {
 namespace {
 
 struct VerifyOptions {
-  std::string file;
+  Selection selection;
   std::vector<std::string> claims;
   std::optional<std::string> bound;
   /// What `bound` limits.
@@ -44,23 +45,34 @@ void print_open_checks(const rates::Sweep& sweep, const rates::Claim& claim) {
     fmt::print("  and {} more, which --json lists\n", open.size() - most_rows);
 }
 
+std::string verdict_text(const rates::Claim& claim) {
+  if (claim.vacuous() && claim.verdict == rates::Verdict::holds) return "holds, but vacuous";
+  if (claim.vacuous_checks() == 0) return to_text(claim.verdict);
+  return fmt::format("{} (vacuous in {})", to_text(claim.verdict),
+                     rates::counted(claim.vacuous_checks(), "check"));
+}
+
 void print_claims(const rates::Sweep& sweep, const std::vector<rates::Claim>& claims) {
   fmt::print("Runs: {}.\n", to_text(sweep.counts()));
-  AxisTable table({"claim", "verdict", "worst ratio", "largest term", "constants"});
+  AxisTable table({"claim", "metric", "verdict", "worst ratio", "largest term", "constants"});
+  std::vector<std::string> sentences, not_applicable;
   for (const rates::Claim& claim : claims) {
     if (claim.verdict == rates::Verdict::not_applicable) {
-      table.add({}, {claim.name, to_text(claim.verdict)});
+      not_applicable.push_back(fmt::format("{} ({})", claim.name, claim.reason));
       continue;
     }
     const rates::Check* worst = claim.worst();
-    table.add(
-        {},
-        {claim.name, to_text(claim.verdict), worst ? to_text(rates::Estimate{worst->ratio()}) : "-",
-         worst && worst->terms.size() > 1 ? worst->dominant_term() : "", claim.constants});
+    table.add({},
+              {claim.name, fmt::format("{}", fmt::join(claim.metrics, ", ")), verdict_text(claim),
+               worst ? to_text(rates::Estimate{worst->ratio()}) : "-",
+               worst && worst->terms.size() > 1 ? worst->dominant_term() : "", claim.constants});
+    sentences.push_back(claim.sentence());
+  }
+  if (!not_applicable.empty()) {
+    sentences.push_back(fmt::format("Not applicable: {}.", fmt::join(not_applicable, ", ")));
   }
   table.print("Verdicts; a ratio is mean/bound");
-  fmt::print("\n");
-  for (const rates::Claim& claim : claims) fmt::print("{}\n", claim.sentence());
+  fmt::print("\n{}\n", fmt::join(sentences, "\n"));
   for (const rates::Claim& claim : claims) print_open_checks(sweep, claim);
 }
 
@@ -68,7 +80,7 @@ int verify_command(const VerifyOptions& options) {
   if (!options.bound && options.metric != VerifyOptions().metric) {
     throw BadInput("--metric names what --bound limits, so it needs --bound");
   }
-  const FileSweep sweep(options.file);
+  const FileSweep sweep(options.selection);
   const std::vector<rates::Claim> claims =
       rates::check_claims(sweep, options.claims, options.bound, options.metric);
   if (options.json) {
@@ -85,12 +97,11 @@ int verify_command(const VerifyOptions& options) {
 
 Action define_verify(CLI::App& command) {
   const auto options = std::make_shared<VerifyOptions>();
-  add_result_file(command, options->file);
+  add_selection(command, options->selection);
   command.add_option("--claim", options->claims, "Only this claim; may be repeated")
       ->allow_extra_args(false);
-  command.add_option_function<std::string>(
-      "--bound", [options](const std::string& bound) { options->bound = bound; },
-      "A bound of your own, in the axes, gamma and the constants");
+  add_formula(command, "--bound", options->bound,
+              "A bound of your own, in the axes, gamma and the constants");
   command.add_option("--metric", options->metric, "What --bound limits")->capture_default_str();
   add_json(command, options->json);
   return [options] { return verify_command(*options); };

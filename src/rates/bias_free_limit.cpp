@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "rates/claim.hpp"
+#include "rates/method.hpp"
+#include "rates/metric.hpp"
 #include "rates/scaling.hpp"
 
 namespace perfsweep::rates {
@@ -14,14 +16,17 @@ constexpr double claimed_exponent = -0.5;
 constexpr double confirming_exponent = -0.4;
 
 Verdict judge_exponent(const Statistic& exponent, std::size_t lines) {
-  if (exponent.estimate(0.05 / lines).low > claimed_exponent + 1e-6) return Verdict::violated;
+  if (exponent.estimate(0.04 / lines).low > claimed_exponent + 1e-6) return Verdict::violated;
   return exponent.estimate().high < confirming_exponent ? Verdict::holds : Verdict::inconclusive;
 }
 
-// Why a curve's floor would not be the bias of the claim; empty if it would.
-std::string bias_obstacle(const Sweep& sweep, const Place& curve) {
-  if (sweep.grid().epsilon[curve.epsilon] == 0) return "there is no bias at epsilon = 0";
-  return sweep.keeps_step_noise(curve.variant) ? "a constant step's floor includes its noise" : "";
+// What it takes for a curve's floor to be the bias of the claim.
+Requirements floor_is_bias() {
+  return all_of(
+      {require::plain_sgd(),
+       {{[](const Cell& cell) { return cell.epsilon > 0; }, "there is no bias at epsilon = 0"},
+        {[](const Cell& cell) { return !keeps_step_noise(cell.settings); },
+         "a constant step's floor includes its noise"}}});
 }
 
 }  // namespace
@@ -30,11 +35,14 @@ Claim check_bias_free_limit(const Sweep& sweep) {
   Claim claim;
   claim.name = "bias-free-limit";
   claim.statement = "the floor of sps_mean falls as 1/sqrt(K)";
+  claim.metrics = {"sps_mean"};
   claim.without = {"T"};
-  const std::vector<Rate> rates = fit_rates(sweep, "sps_mean");
+  const std::vector<Rate> rates = fit_rates(sweep, {"sps_mean"});
+  const auto why_not_applicable = [&, requirements = floor_is_bias()](const Rate& rate) {
+    return first_unmet(requirements, Cell(sweep, rate.curve));
+  };
   std::vector<Rate> biased = rates;
-  std::erase_if(biased,
-                [&](const Rate& rate) { return !bias_obstacle(sweep, rate.curve).empty(); });
+  std::erase_if(biased, [&](const Rate& rate) { return !why_not_applicable(rate).empty(); });
   std::vector<Scaling> lines = scale_floors(sweep, biased, "K");
   std::erase_if(lines, [](const Scaling& line) { return line.x.size() < 3; });
 
@@ -42,13 +50,13 @@ Claim check_bias_free_limit(const Sweep& sweep) {
     Check& check = claim.checks.emplace_back();
     check.place = rate.curve;
     check.metric = "floor";
-    check.counts = rate.counts();
-    check.reason = bias_obstacle(sweep, rate.curve);
+    check.counts = rate.counts;
+    check.reason = why_not_applicable(rate);
     if (!check.reason.empty()) continue;
     const auto line = std::ranges::find(lines, sweep.at(rate.curve, {"K", "T"}), &Scaling::at);
-    if (rate.shape == Shape::coarse) {
+    if (rate.shape == Shape::withheld) {
       check.verdict = Verdict::inconclusive;
-      check.reason = sweep.objection("sps_mean", rate.curve.variant);
+      check.reason = why_withheld("sps_mean", sweep.settings(rate.curve.variant));
     } else if (line != lines.end() && rate.floor_found()) {
       check.verdict = judge_exponent(line->exponent, lines.size());
       check.mean = rate.floor;

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "rates/method.hpp"
+
 namespace perfsweep::rates {
 namespace {
 
 template <class Combine>
-double fold_seeds(const Cell& cell, const std::string& name, double start, Combine combine) {
+double fold_seeds(const Cell& cell, std::span<const double> values, double start, Combine combine) {
   if (cell.seeds.empty()) return not_a_number;
-  const std::span<const double> values = cell.sweep.recorded(name, cell.place);
   for (const std::size_t seed : cell.seeds) {
     if (std::isnan(values[seed])) return not_a_number;
     start = combine(start, values[seed]);
@@ -35,15 +36,29 @@ Cell::Cell(const Sweep& sweep, const Place& place)
 }
 
 double Cell::largest(const std::string& name) const {
-  return fold_seeds(*this, name, -infinity, std::ranges::max);
+  return fold_seeds(*this, sweep.recorded(name, place), -infinity, std::ranges::max);
 }
 
 double Cell::smallest(const std::string& name) const {
-  return fold_seeds(*this, name, infinity, std::ranges::min);
+  return fold_seeds(*this, sweep.recorded(name, place), infinity, std::ranges::min);
 }
 
 double Cell::mean(const std::string& name) const {
-  return fold_seeds(*this, name, 0, std::plus()) / seeds.size();
+  return fold_seeds(*this, sweep.recorded(name, place), 0, std::plus()) / seeds.size();
+}
+
+double Cell::initial_mean(const std::string& name) const {
+  return fold_seeds(*this, sweep.initial(name, place), 0, std::plus()) / seeds.size();
+}
+
+std::vector<std::vector<double>> Cell::trace(const std::string& name) const {
+  const std::size_t runs = sweep.grid().seeds.size(), width = sweep.layout().checkpoints;
+  std::vector by_checkpoint(width, std::vector(runs, not_a_number));
+  if (const Variable* variable = sweep.layout().find(name)) {
+    const std::vector<double> values = sweep.values(*variable, sweep.grid().run_at(place), runs);
+    for (std::size_t i = 0; i < values.size(); ++i) by_checkpoint[i % width][i / width] = values[i];
+  }
+  return by_checkpoint;
 }
 
 std::size_t Cell::length(const std::string& name) const {
@@ -54,13 +69,13 @@ std::size_t Cell::length(const std::string& name) const {
 }
 
 bool Cell::is(std::string_view key, std::string_view word) const {
-  return settings.has(key) && settings.word(key) == word;
+  return is_word(settings, key, word);
 }
 
 bool Cell::constrained() const {
   // A plug-in's problem may live on the simplex without a setting that says so.
-  return std::isfinite(settings.number("radius")) || !is("geometry", "euclidean") ||
-         is("kind", "experts") || length("theta_average") > 0;
+  return std::isfinite(number_or(settings, "radius")) || is("geometry", "entropy") ||
+         is("geometry", "simplex") || is("kind", "experts") || length("theta_average") > 0;
 }
 
 }  // namespace perfsweep::rates

@@ -14,6 +14,10 @@ struct Cell {
   double largest(const std::string& name) const;
   double smallest(const std::string& name) const;
   double mean(const std::string& name) const;
+  /// The same mean of a trace's first checkpoint; NaN for any other variable.
+  double initial_mean(const std::string& name) const;
+  /// A trace of every seed, by checkpoint and then seed; NaN if it is not recorded.
+  std::vector<std::vector<double>> trace(const std::string& name) const;
   /// The entries of a parameter vector; 0 if it is not recorded.
   std::size_t length(const std::string& name) const;
   /// Whether a word of the settings exists and has this value.

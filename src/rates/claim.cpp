@@ -9,6 +9,24 @@
 #include <map>
 
 namespace perfsweep::rates {
+namespace {
+
+// No test sees a rare run that was not drawn. Of n seeds, none falls in a share p of all runs with
+// the probability (1 − p)^n, which is 5% at the share that is named.
+std::string unseen_runs_remark(const std::vector<Check>& checks) {
+  std::size_t seeds = 0;
+  for (const Check& check : checks) {
+    if (check.verdict != Verdict::holds || check.vacuous || check.mean.high == check.mean.low)
+      continue;
+    if (seeds == 0 || check.counts.done < seeds) seeds = check.counts.done;
+  }
+  if (seeds == 0) return {};
+  return fmt::format(
+      "; with {} seeds, up to {:.2g}% of runs could be worse than any that was drawn", seeds,
+      100 * (1 - std::pow(0.05, 1.0 / seeds)));
+}
+
+}  // namespace
 
 std::string to_text(Verdict verdict) {
   constexpr std::array names{"holds", "violated", "inconclusive", "not-applicable", "pending"};
@@ -23,9 +41,17 @@ std::size_t Claim::count(Verdict wanted) const {
   return std::ranges::count(checks, wanted, &Check::verdict);
 }
 
+std::size_t Claim::vacuous_checks() const { return std::ranges::count_if(checks, &Check::vacuous); }
+
+bool Claim::vacuous() const {
+  return verdict != Verdict::violated && vacuous_checks() > 0 &&
+         vacuous_checks() == count(Verdict::holds);
+}
+
 const Check* Claim::worst() const {
   const Check* worst = nullptr;
   for (const Check& check : checks) {
+    if (check.verdict == Verdict::not_applicable) continue;
     if (std::isfinite(check.ratio()) && (!worst || check.ratio() > worst->ratio())) worst = &check;
   }
   return worst;
@@ -45,7 +71,8 @@ std::string Claim::sentence() const {
   const std::string verb = verdict == Verdict::holds            ? "holds"
                            : verdict == Verdict::not_applicable ? "is not applicable"
                                                                 : "is " + to_text(verdict);
-  return fmt::format("The {} claim {}: {}.", name, verb, reason);
+  return fmt::format("The {} claim {} for {}{}: {}.", name, verb, fmt::join(metrics, " and "),
+                     vacuous() && verdict == Verdict::holds ? ", but is vacuous" : "", reason);
 }
 
 void Claim::conclude(const Sweep& sweep) {
@@ -55,7 +82,9 @@ void Claim::conclude(const Sweep& sweep) {
   const std::string checked = counted(violated + open + held, "check");
   const auto causes = [this](Verdict wanted) {
     std::vector<std::string> texts;
-    for (const auto& [cause, times] : reasons(wanted)) texts.push_back(cause);
+    for (const auto& [cause, times] : reasons(wanted)) {
+      if (!cause.empty()) texts.push_back(cause);
+    }
     return fmt::format("{}", fmt::join(texts, "; "));
   };
   if (violated > 0) {
@@ -77,6 +106,10 @@ void Claim::conclude(const Sweep& sweep) {
     reason = causes(Verdict::not_applicable);
     return;
   }
+  if (const std::size_t vacuous = vacuous_checks(); vacuous > 0) {
+    reason += fmt::format("; the bound is vacuous in {} of the {} that hold ({})", vacuous, held,
+                          causes(Verdict::holds));
+  }
   if (const Check* check = worst()) {
     reason += fmt::format("; the worst ratio is {:.3g}, at {}", check->ratio(),
                           to_text(sweep.at(check->place, without)));
@@ -84,6 +117,7 @@ void Claim::conclude(const Sweep& sweep) {
       reason += fmt::format(", where the {} term dominates", check->dominant_term());
     }
   }
+  if (verdict == Verdict::holds) reason += unseen_runs_remark(checks);
   if (constants == "on-a-ball")
     reason += "; the constants are taken on a ball that holds the checkpoints";
   if (excluded > 0) {

@@ -20,8 +20,13 @@ struct Check {
   Counts counts;
   Verdict verdict = Verdict::not_applicable;
   Estimate mean;
+  /// What must not exceed the bound for the check to hold: the mean's upper confidence limit, which
+  /// allows for skew.
+  double upper_limit = not_a_number;
   double bound = not_a_number;
   std::vector<Term> terms;
+  /// Whether it holds but could not have failed; the reason then says why.
+  bool vacuous = false;
   std::string reason;
 
   /// NaN unless the bound is positive.
@@ -33,6 +38,8 @@ struct Check {
 struct Claim {
   std::string name;
   std::string statement;
+  /// What it bounds.
+  std::vector<std::string> metrics;
   Verdict verdict = Verdict::not_applicable;
   /// "proved", "on-a-ball", or empty where no constants were used.
   std::string constants;
@@ -42,6 +49,9 @@ struct Claim {
   std::vector<std::string> without;
 
   std::size_t count(Verdict wanted) const;
+  std::size_t vacuous_checks() const;
+  /// Whether some checks hold, all of those are vacuous, and none is violated.
+  bool vacuous() const;
   /// The check with the largest ratio, or null.
   const Check* worst() const;
   /// The reasons of the checks with a verdict, and how often each is given, commonest first.

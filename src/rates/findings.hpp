@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "rates/law.hpp"
 #include "rates/rate.hpp"
 #include "rates/scaling.hpp"
 #include "rates/stability.hpp"
@@ -12,16 +14,20 @@ namespace perfsweep::rates {
 
 /// All that `fit` finds in a sweep.
 struct Findings {
-  std::string metric;
+  FitRequest request;
+  std::optional<std::string> law;
   std::vector<std::string> summary;
   std::vector<Rate> rates;
+  std::vector<LawFinding> laws;
   std::vector<Scaling> floors;
   std::vector<Terms> terms;
   std::vector<Scaling> scalings;
   std::vector<Stability> stability;
 };
 
-/// Throws BadInput for a metric that the sweep does not have.
-Findings fit_sweep(const Sweep& sweep, const std::string& metric);
+/// `law` is a formula to test. Throws BadInput for a bad one, for a metric that the sweep does not
+/// have, and for a request to fit along runs that do not allow it.
+Findings fit_sweep(const Sweep& sweep, const FitRequest& request,
+                   const std::optional<std::string>& law = {});
 
 }  // namespace perfsweep::rates

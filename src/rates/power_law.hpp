@@ -1,45 +1,50 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
-#include "rates/statistic.hpp"
+#include "rates/regression.hpp"
 
 namespace perfsweep::rates {
 
-/// y = scale · x^(−decay), by least squares on the logarithms.
+/// mean = scale · T^(−decay), by least squares on the logarithms. It takes two points.
 struct PowerLaw {
   Statistic decay;
   Statistic log_scale;
-  /// The decay over the later half of the points.
-  Statistic late_decay;
-  /// How much the decay grows for each decade of x, from the earlier half to the later; 0 for two
-  /// points.
+  /// How much the local decay grows for each decade of T, by a parabola through the same points;
+  /// 0 for two points.
   Statistic drift;
+  /// That parabola's decay at the largest T.
+  Statistic final_decay;
   std::vector<Statistic> residuals;
 };
 
-/// y = scale · x^(−decay) + floor, by least squares on relative residuals. The floor may be
-/// negative.
-struct FlooredPowerLaw {
+PowerLaw fit_power_law(const Window& window);
+
+struct SteadyWindow {
+  Window window;
+  PowerLaw law;
+  /// The drift of the last longer window that had a significant one, or 0.
+  double earlier_drift = 0;
+};
+
+/// The first of the windows in which the means show no bend, or else the last.
+SteadyWindow steadiest(const std::vector<Window>& windows);
+
+/// mean = scale · T^(−decay) · (log T)^log_power, by least squares on the logarithms. It takes
+/// three points.
+struct LogPowerLaw {
   Statistic decay;
   Statistic log_scale;
-  Statistic floor;
+  Statistic log_power;
   std::vector<Statistic> residuals;
+  /// The line of log log T in log T. A fit whose log_power is held higher by 1 has its decay
+  /// higher by this slope, and its log_scale lower by this intercept.
+  Line log_factor;
 };
 
-/// The range that a floored law's decay is searched in.
-inline constexpr double slowest_decay = 0.02;
-inline constexpr double fastest_decay = 4;
+LogPowerLaw fit_log_power_law(const Window& window);
 
-/// Both need ascending x and positive x and y: two points for the first, three for the second.
-PowerLaw fit_power_law(std::span<const double> x, std::span<const Statistic> y);
-FlooredPowerLaw fit_floored_power_law(std::span<const double> x, std::span<const Statistic> y);
-
-/// Whether no relative residual is beyond both `tolerance` and the noise, allowing for their
-/// number.
-bool all_small(std::span<const Statistic> residuals, double tolerance);
-/// Whether the logarithm of a mean can be taken, also without any one seed.
-bool is_positive(const Statistic& mean);
+/// The support for a log factor against a start that fades as 1/√T. Both make a curve steepen.
+Statistic support_for_log_factor(const Window& window);
 
 }  // namespace perfsweep::rates

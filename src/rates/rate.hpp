@@ -3,67 +3,51 @@
 #include <string>
 #include <vector>
 
-#include "rates/statistic.hpp"
-#include "rates/sweep.hpp"
+#include "rates/curve.hpp"
 
 namespace perfsweep::rates {
 
-enum class Regime { asymptotic, transient, too_few_points };
+enum class Regime { asymptotic, geometric, transient, too_few_points };
 
-/// What a curve looks like, which decides its regime, its sentence and the advice.
-enum class Shape {
-  power,
-  floor,
-  steepening,
-  flattening,
-  flat,
-  noisy,
-  one_seed,
-  short_range,
-  diverged,
-  not_positive,
-  not_recorded,
-  coarse,
+/// Which curves to fit.
+struct FitRequest {
+  std::string metric = "sps_mean";
+  /// Whether to follow a trace within each curve's longest runs.
+  bool along = false;
 };
 
 struct RatePoint {
   double T;
+  /// Over all the seeds that are done.
   Statistic mean;
   Counts counts;
   bool used = false;
 };
 
-/// mean = scale · T^(−exponent) + floor.
-struct Rate {
+/// A curve's fit, with what a reader needs to judge it.
+struct Rate : CurveFit {
   Place curve{};
   std::vector<RatePoint> points;
-  Shape shape = Shape::short_range;
-  Estimate exponent, scale, floor;
-  /// Where a floor is found, its replicates, for fits across curves.
-  Statistic found_floor;
+  Counts counts;
+  /// The T from which the mean is rounding error; NaN if it never is.
+  double rounding_from = not_a_number;
+  /// As in UsableMeans.
+  std::size_t shared_seeds = 0;
   std::string sentence, advice;
 
   Regime regime() const;
-  bool floor_found() const { return shape == Shape::floor; }
-  Counts counts() const;
-  /// The T values that the fit uses.
-  std::vector<double> window() const;
 };
 
-/// Fewer seeds than this give intervals too wide to be of much use.
-inline constexpr std::size_t enough_seeds = 5;
+/// The fit and the points, without the place and the words.
+Rate fit_rate(const Curve& curve);
 
-inline constexpr const char* step_noise_caveat =
-    "With a constant step a floor includes the step's own noise, so it need not be a bias.";
-
-/// Chooses the window and the law for points in ascending T.
-Rate fit_rate(std::vector<RatePoint> points);
+/// The curve at a place that a request asks for.
+Curve requested_curve(const Sweep& sweep, const FitRequest& request, const Place& curve);
+/// Why no law may be fitted to it; empty if one may.
+std::string why_not_fitted(const FitRequest& request, const Settings& settings);
 /// The rate of each curve, with its sentence and advice.
-std::vector<Rate> fit_rates(const Sweep& sweep, const std::string& metric);
+std::vector<Rate> fit_rates(const Sweep& sweep, const FitRequest& request);
 
-std::string rate_sentence(const Rate& rate, const std::string& metric);
-/// What to run next; empty if the rate is settled.
-std::string rate_advice(const Rate& rate);
 std::string to_text(Regime regime);
 
 }  // namespace perfsweep::rates

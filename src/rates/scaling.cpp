@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "rates/metric.hpp"
 #include "rates/power_law.hpp"
 
 namespace perfsweep::rates {
@@ -31,7 +32,7 @@ class ScalingLines {
   std::vector<Scaling> fit(const std::string& subject, std::size_t fewest_points) {
     std::erase_if(lines_, [=](const Scaling& line) { return line.x.size() < fewest_points; });
     for (Scaling& line : lines_) {
-      const PowerLaw law = fit_power_law(line.x, line.y);
+      const PowerLaw law = fit_power_law({line.x, line.y});
       line.axis = axis_;
       line.exponent =
           jackknife({&law.decay, 1}, [](auto decay) { return std::vector{-decay[0]}; })[0];
@@ -75,8 +76,9 @@ std::vector<Scaling> scale_metric(const Sweep& sweep, const std::string& metric)
   for (const Place& cell : sweep.cells()) {
     const Counts counts = sweep.counts(cell);
     if (counts.done < std::min(counts.requested(), enough_seeds)) continue;
-    if (!sweep.objection(metric, cell.variant).empty()) continue;
+    if (!why_withheld(metric, sweep.settings(cell.variant)).empty()) continue;
     const Statistic mean = sweep.mean(sweep.recorded(metric, cell), cell);
+    if (mean.value <= rounding_error(metric, Cell(sweep, cell))) continue;
     for (ScalingLines& lines : axes) lines.add(sweep.at(cell), mean);
   }
   std::vector<Scaling> scalings;

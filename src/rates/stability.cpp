@@ -5,23 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "rates/rate.hpp"
 #include "rates/theorems.hpp"
 
 namespace perfsweep::rates {
 namespace {
-
-// A cell's trace, by checkpoint and then seed; NaN if it is not recorded.
-std::vector<std::vector<double>> read_trace(const Cell& cell, const std::string& name) {
-  const std::size_t seeds = cell.sweep.grid().seeds.size();
-  const std::size_t width = cell.sweep.layout().checkpoints;
-  std::vector trace(width, std::vector(seeds, not_a_number));
-  if (const Variable* variable = cell.sweep.layout().find(name)) {
-    const auto values = cell.sweep.values(*variable, cell.sweep.grid().run_at(cell.place), seeds);
-    for (std::size_t i = 0; i < values.size(); ++i) trace[i % width][i / width] = values[i];
-  }
-  return trace;
-}
 
 Statistic mean_difference(const Cell& cell, std::span<const double> from,
                           std::span<const double> less) {
@@ -31,8 +18,8 @@ Statistic mean_difference(const Cell& cell, std::span<const double> from,
 }
 
 void add_bounds(const Cell& cell, Stability& found) {
-  found.obstacle = stability_theorem(/*needs_twins=*/false).obstacle(cell);
-  if (!found.obstacle.empty()) return;
+  found.why_no_bounds = stability_theorem(/*needs_twins=*/false).why_not_applicable(cell);
+  if (!found.why_no_bounds.empty()) return;
   const double gamma = cell.largest("gamma"), lipschitz = cell.largest("lipschitz");
   const double G = cell.largest("G");
   const std::span<const double> B = cell.sweep.recorded("B", cell.place);
@@ -45,7 +32,10 @@ void add_bounds(const Cell& cell, Stability& found) {
   }
   // The minimum in n of 2γ·lipschitz²·n/m + B²/(2γn).
   found.stop_from_bounds = std::sqrt(B_squared * found.rows) / (2 * gamma * lipschitz);
-  if (std::isnan(found.stop_from_bounds)) found.obstacle = "the optimum is not known";
+  if (std::isnan(found.stop_from_bounds)) found.why_no_bounds = "the optimum is not known";
+  // There the two terms in n are equal.
+  const double least_bound = B_squared / (gamma * found.stop_from_bounds) + gamma * G * G / 2;
+  found.vacuous = least_bound >= found.points.front().excess_risk.value;
 }
 
 // `population` has each seed's population risk at each of the points.
@@ -79,17 +69,19 @@ std::string stability_sentence(const Stability& found) {
   text += found.reached ? fmt::format(". The data say to stop after {:.0f} [{:.0f}, {:.0f}] steps",
                                       stop.value, stop.low, stop.high)
                         : ". The data show no gain from stopping early";
-  if (!found.obstacle.empty()) {
-    return fmt::format("{}; the bounds give no time, since {}.", text, found.obstacle);
+  if (!found.why_no_bounds.empty()) {
+    return fmt::format("{}; the bounds give no time, since {}.", text, found.why_no_bounds);
   }
-  return fmt::format("{}; the bounds say to stop after {:.0f}.", text, found.stop_from_bounds);
+  return fmt::format(
+      "{}; the bounds say to stop after {:.0f}{}.", text, found.stop_from_bounds,
+      found.vacuous ? ", but are vacuous: even there they exceed the initial excess risk" : "");
 }
 
 Stability split_risk(const Cell& cell) {
   const Sweep& sweep = cell.sweep;
-  const auto population = read_trace(cell, "population_risk");
-  const auto empirical = read_trace(cell, "empirical_risk");
-  const auto twin = read_trace(cell, "twin_distance");
+  const auto population = cell.trace("population_risk");
+  const auto empirical = cell.trace("empirical_risk");
+  const auto twin = cell.trace("twin_distance");
   const auto best_population = sweep.recorded("optimal_population_risk", cell.place);
   // A single pass draws from the population, so its `optimal_risk` is not that of its rows.
   const bool draws_own_rows = cell.is("sampling", "multiple-passes");

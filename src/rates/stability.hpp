@@ -29,8 +29,10 @@ struct Stability {
   bool reached = false;
   /// The steps that minimise gap_bound + optimisation_bound.
   double stop_from_bounds = not_a_number;
+  /// Whether that sum is nowhere below the excess risk at the start.
+  bool vacuous = false;
   /// Why there are no bounds; empty if there are.
-  std::string obstacle;
+  std::string why_no_bounds;
   std::string sentence;
 };
 

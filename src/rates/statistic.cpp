@@ -34,6 +34,15 @@ Estimate exponential(const Estimate& logarithm) {
   return {std::exp(logarithm.value), std::exp(logarithm.low), std::exp(logarithm.high)};
 }
 
+Estimate covering(const Estimate& estimate, const Estimate& other) {
+  if (std::isnan(estimate.low)) return estimate;
+  return {estimate.value, std::fmin(estimate.low, other.low), std::fmax(estimate.high, other.high)};
+}
+
+Estimate covering(const Estimate& estimate, double value) {
+  return covering(estimate, {value, value, value});
+}
+
 double Statistic::margin(double probability) const {
   if (freedom == 0) return not_a_number;
   // Squares of the means of runs that are about to diverge would overflow.
@@ -78,6 +87,11 @@ Statistic mean_over_seeds(std::span<const double> values, bool deterministic) {
         filled == 1 ? mean.value : *first + (sum - sums[group]) / (size - sizes[group]);
   }
   return mean;
+}
+
+bool is_positive(const Statistic& mean) {
+  return mean.value > 0 && std::isfinite(mean.value) &&
+         std::ranges::all_of(mean.replicates, [](double replicate) { return replicate > 0; });
 }
 
 std::vector<Statistic> jackknife(std::span<const Statistic> inputs, const Estimator& estimator) {

@@ -19,6 +19,9 @@ struct Estimate {
 /// "0.502 [0.497, 0.508]", the value alone if it has no interval, or "-".
 std::string to_text(const Estimate& estimate);
 Estimate exponential(const Estimate& logarithm);
+/// The estimate, with its interval widened to hold the other's, or to hold one value.
+Estimate covering(const Estimate& estimate, const Estimate& other);
+Estimate covering(const Estimate& estimate, double value);
 
 /// A function of the means over seeds, with its jackknife. Seeds are shared between cells, so
 /// replicate i of every statistic leaves out the same seeds.
@@ -37,9 +40,14 @@ struct Statistic {
   bool exceeds(double tolerance, double probability = 0.05) const;
 };
 
+/// Fewer seeds than this give intervals too wide to be of much use.
+inline constexpr std::size_t enough_seeds = 5;
+
 /// The mean of one value for each seed, where NaN marks a seed without one. If the runs are
 /// `deterministic`, one seed is as good as any number.
 Statistic mean_over_seeds(std::span<const double> values, bool deterministic = false);
+/// Whether the logarithm of a mean can be taken, also without any one seed.
+bool is_positive(const Statistic& mean);
 
 using Estimator = std::function<std::vector<double>(std::span<const double>)>;
 

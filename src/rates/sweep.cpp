@@ -7,12 +7,11 @@
 #include <cmath>
 
 #include "perfsweep/error.hpp"
+#include "rates/method.hpp"
 #include "text/names.hpp"
 
 namespace perfsweep::rates {
 namespace {
-
-constexpr std::int64_t fewest_checkpoints = 32;
 
 Counts count_statuses(std::span<const Status> statuses) {
   const auto count = [statuses](Status status) -> std::size_t {
@@ -20,15 +19,6 @@ Counts count_statuses(std::span<const Status> statuses) {
   };
   return {count(Status::done), count(Status::pending), count(Status::diverged),
           count(Status::failed)};
-}
-
-// Exact gradients from a start that is not drawn, on data that are not drawn.
-bool is_deterministic(const Settings& settings) {
-  if (std::isfinite(settings.number("batch"))) return false;
-  if (settings.has("sampling") && settings.word("sampling") != "shared") return false;
-  const std::string& kind = settings.word("kind");
-  return !settings.numbers("init").empty() || settings.word("geometry") == "entropy" ||
-         kind == "gaussian" || kind == "ring" || kind == "experts";
 }
 
 }  // namespace
@@ -118,19 +108,41 @@ void Sweep::check_metric(const std::string& metric) const {
       fmt::format("this file has no metric \"{}\"; {}", metric, text::suggest(metric, valid)));
 }
 
-std::span<const double> Sweep::recorded(const std::string& name, const Place& cell) const {
+std::span<const double> Sweep::column(const Variable* variable, std::size_t entry,
+                                      const Place& cell) const {
   const std::size_t seeds = grid().seeds.size();
-  const auto [entry, is_new] = columns_.try_emplace(name);
-  std::vector<double>& column = entry->second;
+  const auto [found, is_new] = columns_.try_emplace({variable, entry});
+  std::vector<double>& all = found->second;
   if (is_new) {
-    const Variable* variable = layout().find(name);
-    column = variable ? final_values(*variable) : std::vector(seeds, not_a_number);
+    // A missing variable is one cell of NaN, which serves every place.
+    all.assign(variable != nullptr ? status().size() : seeds, not_a_number);
   }
-  // A missing variable is one cell of NaN, which serves every place.
-  return std::span(column).subspan(grid().run_at(cell) % column.size(), seeds);
+  if (is_new && variable != nullptr) {
+    // Whole traces in blocks are much faster to read than one strided column.
+    const std::size_t width = layout().width(*variable);
+    const std::size_t block = std::max<std::size_t>((1 << 17) / width, 1);
+    for (std::size_t first = 0; first < all.size(); first += block) {
+      const std::size_t count = std::min(block, all.size() - first);
+      if (std::ranges::none_of(std::span(status()).subspan(first, count), is_finished)) continue;
+      const std::vector<double> read = values(*variable, first, count);
+      for (std::size_t i = 0; i < count; ++i) all[first + i] = read[i * width + entry];
+    }
+  }
+  return std::span(all).subspan(grid().run_at(cell) % all.size(), seeds);
 }
 
-Statistic Sweep::mean(std::span<const double> values, const Place& cell) const {
+std::span<const double> Sweep::recorded(const std::string& name, const Place& cell) const {
+  const Variable* variable = layout().find(name);
+  return column(variable, variable != nullptr ? layout().width(*variable) - 1 : 0, cell);
+}
+
+std::span<const double> Sweep::initial(const std::string& name, const Place& cell) const {
+  const Variable* variable = layout().find(name);
+  const bool is_trace = variable != nullptr && variable->shape == Variable::Shape::trace;
+  return column(is_trace ? variable : nullptr, 0, cell);
+}
+
+std::vector<double> Sweep::where_done(std::span<const double> values, const Place& cell) const {
   const std::size_t first = grid().run_at(cell);
   std::vector kept(values.size(), not_a_number);
   if (counts(cell).diverged == 0) {
@@ -138,20 +150,11 @@ Statistic Sweep::mean(std::span<const double> values, const Place& cell) const {
       if (status()[first + seed] == Status::done) kept[seed] = values[seed];
     }
   }
-  return mean_over_seeds(kept, is_deterministic(settings(cell.variant)));
+  return kept;
 }
 
-bool Sweep::keeps_step_noise(std::size_t variant) const {
-  return settings(variant).word("schedule") == "constant" &&
-         std::isfinite(settings(variant).number("batch"));
-}
-
-std::string Sweep::objection(const std::string& metric, std::size_t variant) const {
-  const std::int64_t checkpoints = settings(variant).whole("checkpoints");
-  if (metric != "sps_mean" || checkpoints >= fewest_checkpoints) return {};
-  return fmt::format(
-      "sps_mean is a quadrature that {} checkpoints bias upward; it needs at least {}", checkpoints,
-      fewest_checkpoints);
+Statistic Sweep::mean(std::span<const double> values, const Place& cell) const {
+  return mean_over_seeds(where_done(values, cell), is_deterministic(settings(cell.variant)));
 }
 
 }  // namespace perfsweep::rates

@@ -59,21 +59,24 @@ class Sweep {
 
   /// Throws BadInput unless `metric` is a scalar or a trace of this sweep.
   void check_metric(const std::string& metric) const;
-  /// Each seed's scalar or last checkpoint, whatever its status; NaN if there is no such variable.
+  /// Each seed's scalar or last checkpoint; NaN if there is no such variable. Only the values of
+  /// finished runs mean anything.
   std::span<const double> recorded(const std::string& name, const Place& cell) const;
-  /// The mean over the done runs of one value for each seed. A diverged run leaves no mean.
+  /// The same for a trace's first checkpoint; NaN for any other variable.
+  std::span<const double> initial(const std::string& name, const Place& cell) const;
+  /// One value for each seed, with NaN where the run is not done. A diverged run leaves none, since
+  /// the survivors' would be too low.
+  std::vector<double> where_done(std::span<const double> values, const Place& cell) const;
+  /// The mean over the done runs of one value for each seed.
   Statistic mean(std::span<const double> values, const Place& cell) const;
-  /// Why no conclusion may be drawn from a metric in a variant; empty if one may.
-  std::string objection(const std::string& metric, std::size_t variant) const;
-  /// Whether the gradients are noisy and the step size does not fall with T.
-  bool keeps_step_noise(std::size_t variant) const;
-
- protected:
-  /// For every run, a scalar or a trace's last checkpoint.
-  virtual std::vector<double> final_values(const Variable& variable) const = 0;
 
  private:
-  mutable std::map<std::string, std::vector<double>> columns_;
+  /// One entry of a variable, which may be null, for the seeds of a cell. It is read for all runs
+  /// when it is first asked for.
+  std::span<const double> column(const Variable* variable, std::size_t entry,
+                                 const Place& cell) const;
+
+  mutable std::map<std::pair<const Variable*, std::size_t>, std::vector<double>> columns_;
   mutable std::map<std::size_t, Settings> settings_;
 };
 

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <map>
 
-#include "rates/power_law.hpp"
+#include "rates/regression.hpp"
 
 namespace perfsweep::rates {
 namespace {
@@ -59,7 +59,7 @@ Terms fit_group(const Grid& grid, const std::vector<const Rate*>& rates) {
   std::size_t positive_epsilons = 0;
   for (const Rate* rate : rates) {
     const double epsilon = grid.epsilon[rate->curve.epsilon];
-    if (epsilon > 0 && !rate->window().empty()) ++positive_epsilons;
+    if (epsilon > 0 && !rate->window.empty()) ++positive_epsilons;
     for (const RatePoint& point : rate->points) {
       if (!point.used) continue;
       means.push_back(point.mean);

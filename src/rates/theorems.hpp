@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "rates/cell.hpp"
+#include "rates/requirements.hpp"
 
 namespace perfsweep::rates {
 
@@ -28,24 +28,22 @@ struct Inequality {
 struct Theorem {
   std::string name;
   std::string statement;
-  /// The precondition that a cell's settings break; empty if none.
-  std::function<std::string(const Cell&)> setting_obstacle;
+  /// What it requires of the settings, which can be judged before any run has finished.
+  Requirements of_settings;
   /// The recorded constants that the bounds need.
   std::vector<std::string> constants;
-  /// The precondition that a cell's constants break; empty if none.
-  std::function<std::string(const Cell&)> constant_obstacle;
+  /// What it requires of the values that finished runs have recorded.
+  Requirements of_runs;
   std::vector<Inequality> inequalities;
 
-  /// The first of these that a cell with finished runs breaks; empty if the theorem applies.
-  std::string obstacle(const Cell& cell) const;
+  /// The first requirement that a cell is known not to meet; empty if there is none.
+  std::string why_not_applicable(const Cell& cell) const;
 };
 
-Theorem greedy_theorem();
-Theorem lazy_theorem();
-Theorem projected_theorem();
-Theorem mirror_theorem();
-/// Its bounds are valid without twin runs, but cannot be checked.
-Theorem stability_theorem(bool needs_twins = true);
+/// Those that `verify` checks unless it is told which.
+std::vector<Theorem> all_theorems();
+/// The stability bounds are valid without twin runs, but cannot then be checked.
+Theorem stability_theorem(bool needs_twins);
 /// A user's bound on `metric`. Throws BadInput for a formula or a metric that the sweep cannot
 /// give.
 Theorem custom_theorem(const Sweep& sweep, const std::string& formula, const std::string& metric);

@@ -2,28 +2,31 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "perfsweep/error.hpp"
 #include "rates/claim.hpp"
-#include "rates/rate.hpp"
+#include "rates/method.hpp"
+#include "rates/metric.hpp"
+#include "rates/skewed_mean.hpp"
+#include "rates/vacuity.hpp"
 #include "text/names.hpp"
 
 namespace perfsweep::rates {
 namespace {
 
-// mean − bound in a check that the statistics will decide, and how far the mean itself may be off.
+// The shares of true claims in which the two tests for a violation may raise a false alarm.
+// Student's has the smaller, since it keeps its level only roughly where the values are not normal.
+constexpr double student_level = 0.005, evidence_level = 0.01;
+
+// The evidence against a check, which is weighed once the number of checks is known.
 struct Excess {
   std::size_t check;
+  // The mean less the bound, after allowing for numerical error.
   Statistic over_bound;
-  double too_high, too_low;
+  // The logarithm of an e-value; 0 where the metric may be negative.
+  double log_evidence;
 };
-
-// Lines between n log-spaced checkpoints overestimate a falling curve by about (ln T / n)²/5 of its
-// value. The parabolas that are used wherever they can be err by less.
-double quadrature_error(const Cell& cell) {
-  const double checkpoints = cell.settings.number("checkpoints");
-  return cell.T < checkpoints ? 0 : std::pow(std::log(cell.T) / checkpoints, 2) / 4;
-}
 
 // Sets the check's terms and bound, and returns each seed's bound.
 std::vector<double> evaluate_bound(const Cell& cell, const Inequality& inequality, Check& check) {
@@ -43,9 +46,11 @@ std::vector<double> evaluate_bound(const Cell& cell, const Inequality& inequalit
 }
 
 // Why a cell's mean cannot be compared with its bound; empty if it can.
-std::string doubt(const Cell& cell, const Inequality& inequality, const Statistic& mean) {
+std::string why_undecidable(const Cell& cell, const Inequality& inequality) {
+  if (std::string withheld = why_withheld(inequality.metric, cell.settings); !withheld.empty()) {
+    return withheld;
+  }
   if (cell.counts.diverged > 0) return "runs diverged";
-  if (mean.freedom == 0) return "one seed gives no interval";
   if (inequality.metric == "twin_distance" || inequality.measured) {
     // Twins part only once they draw the row that differs, and a mean of zeros has no spread.
     const auto distance = cell.sweep.recorded("twin_distance", cell.place);
@@ -56,47 +61,75 @@ std::string doubt(const Cell& cell, const Inequality& inequality, const Statisti
   return {};
 }
 
-std::optional<Excess> compare(const Cell& cell, const Inequality& inequality, Check& check) {
+// A metric of unknown sign is taken as never negative if no run shows a negative value and a cell
+// has eight seeds. A symmetric one would pass that at most once in 256 times.
+bool cannot_be_negative(const Sweep& sweep, const std::string& metric) {
+  if (is_never_negative(metric)) return true;
+  std::size_t most_seeds = 0;
+  for (const Place& place : sweep.cells()) {
+    const Cell cell(sweep, place);
+    if (cell.smallest(metric) < 0) return false;
+    most_seeds = std::max(most_seeds, cell.counts.done);
+  }
+  return most_seeds >= 8;
+}
+
+// Sets the check's mean and bound, and its verdict unless that is a violation. Where it could be
+// one, this returns the evidence.
+std::optional<Excess> compare(const Cell& cell, const Inequality& inequality, bool never_negative,
+                              Check& check) {
   const Sweep& sweep = cell.sweep;
-  const std::span<const double> values = sweep.recorded(inequality.metric, cell.place);
+  const std::string& metric = inequality.metric;
+  std::vector<double> values = sweep.where_done(sweep.recorded(metric, cell.place), cell.place);
   const Statistic mean = sweep.mean(values, cell.place);
   if (cell.counts.diverged == 0 && std::isnan(mean.value)) {
-    check.reason = "the runs do not record " + inequality.metric;
+    check.reason = "the runs do not record " + metric;
     return {};
   }
-  std::vector<double> excess = evaluate_bound(cell, inequality, check);
+  const std::vector<double> seed_bounds = evaluate_bound(cell, inequality, check);
   if (cell.counts.diverged == 0 && !std::isfinite(check.bound)) {
     check.terms.clear();
     check.bound = not_a_number;
     check.reason = "the bound is not finite";
     return {};
   }
-  check.verdict = Verdict::inconclusive;
   check.mean = mean.estimate();
-  check.reason = sweep.objection(inequality.metric, cell.place.variant);
-  if (check.reason.empty()) check.reason = doubt(cell, inequality, mean);
+  check.reason = why_undecidable(cell, inequality);
+  if (check.reason.empty() && mean.value > check.bound &&
+      std::max(mean.value, -check.bound) <= rounding_error(metric, cell)) {
+    check.reason = "the mean and the bound are both within rounding error of 0";
+    return {};
+  }
+  check.verdict = Verdict::inconclusive;
   if (!check.reason.empty()) return {};
 
-  for (std::size_t seed = 0; seed < excess.size(); ++seed) {
-    excess[seed] = values[seed] - (inequality.measured ? excess[seed] : check.bound);
+  if (inequality.measured) {
+    // Pairing each seed with its own bound takes out the noise that the two share.
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] += check.bound - seed_bounds[i];
   }
-  const double rounding = 1e-12 * std::abs(check.bound);
-  const double too_high = inequality.metric == "sps_mean" ? quadrature_error(cell) * mean.value : 0;
-  const double too_low =
-      inequality.metric == "excess_risk" ? std::fmax(cell.mean("optimum_gap"), 0) : 0;
-  return Excess{0, sweep.mean(excess, cell.place), too_high + rounding, too_low - rounding};
+  const double bound = check.bound + rounding_error(metric, cell, check.bound);
+  const double too_low = metric == "excess_risk" ? std::fmax(cell.mean("optimum_gap"), 0) : 0;
+  check.upper_limit = upper_limit(values, is_deterministic(cell.settings)) + too_low;
+  if (check.upper_limit <= bound) {
+    check.verdict = Verdict::holds;
+  } else {
+    check.reason = mean.freedom == 0 ? "one seed gives no interval"
+                                     : "the seeds are too few or too spread out to decide";
+  }
+
+  const double too_high = quadrature_error(metric, cell);
+  for (double& value : values) value *= 1 - too_high;
+  const double log_evidence = never_negative ? log_evidence_above(values, bound) : 0;
+  for (double& value : values) value -= bound;
+  return Excess{0, sweep.mean(values, cell.place), log_evidence};
 }
 
 // A claim holds only if every check does, so that needs no allowance for their number. One
-// violation is enough, so each is tested at 2.5% divided by their number.
-void decide(const Excess& excess, std::size_t comparisons, Check& check) {
-  if (excess.over_bound.estimate().high + excess.too_low <= 0) {
-    check.verdict = Verdict::holds;
-  } else if (excess.over_bound.estimate(0.05 / comparisons).low > excess.too_high) {
-    check.verdict = Verdict::violated;
-  } else {
-    check.reason = "the mean is too close to the bound for its error";
-  }
+// violation is enough, so the false alarms are divided among the checks. Student's test finds a
+// mean just above the bound, and the e-value one that is far above it with skewed seeds.
+bool is_violation(const Excess& excess, std::size_t checks) {
+  return excess.over_bound.estimate(2 * student_level / checks).low > 0 ||
+         excess.log_evidence > std::log(checks / evidence_level);
 }
 
 }  // namespace
@@ -105,31 +138,47 @@ Claim check_theorem(const Sweep& sweep, const Theorem& theorem) {
   Claim claim;
   claim.name = theorem.name;
   claim.statement = theorem.statement;
+  std::map<std::string, bool> never_negative;
+  for (const Inequality& inequality : theorem.inequalities) {
+    claim.metrics.push_back(inequality.metric);
+    never_negative[inequality.metric] =
+        !inequality.measured && cannot_be_negative(sweep, inequality.metric);
+  }
+  const bool uses_constants = !theorem.constants.empty();
   std::vector<Excess> excesses;
   for (const Place& place : sweep.cells()) {
     const Cell cell(sweep, place);
-    const std::string obstacle =
-        cell.seeds.empty() ? theorem.setting_obstacle(cell) : theorem.obstacle(cell);
+    const std::string unmet = theorem.why_not_applicable(cell);
     for (const Inequality& inequality : theorem.inequalities) {
       Check& check = claim.checks.emplace_back();
       check.place = place;
       check.metric = inequality.metric;
       check.counts = cell.counts;
-      check.reason = obstacle;
-      if (!obstacle.empty()) continue;
+      check.reason = unmet;
+      if (!unmet.empty()) continue;
       if (cell.seeds.empty()) {
         check.verdict = Verdict::pending;
         check.reason = "no run has finished";
-      } else if (auto excess = compare(cell, inequality, check)) {
+      } else if (auto excess = compare(cell, inequality, never_negative[check.metric], check)) {
         excess->check = claim.checks.size() - 1;
         excesses.push_back(std::move(*excess));
-        if (!theorem.constants.empty() && claim.constants != "on-a-ball") {
+        if (uses_constants && claim.constants != "on-a-ball") {
           claim.constants = cell.smallest("proved") == 0 ? "on-a-ball" : "proved";
         }
       }
+      if (check.verdict == Verdict::holds && !inequality.measured) {
+        check.reason = why_vacuous(cell, check.metric, check.bound, uses_constants);
+        check.vacuous = !check.reason.empty();
+      }
     }
   }
-  for (const Excess& excess : excesses) decide(excess, excesses.size(), claim.checks[excess.check]);
+  for (const Excess& excess : excesses) {
+    Check& check = claim.checks[excess.check];
+    if (check.verdict == Verdict::inconclusive && is_violation(excess, excesses.size())) {
+      check.verdict = Verdict::violated;
+      check.reason.clear();
+    }
+  }
   claim.conclude(sweep);
   return claim;
 }
@@ -137,8 +186,7 @@ Claim check_theorem(const Sweep& sweep, const Theorem& theorem) {
 std::vector<Claim> check_claims(const Sweep& sweep, const std::vector<std::string>& names,
                                 const std::optional<std::string>& bound,
                                 const std::string& metric) {
-  const std::vector theorems{greedy_theorem(), lazy_theorem(), projected_theorem(),
-                             mirror_theorem(), stability_theorem()};
+  const std::vector<Theorem> theorems = all_theorems();
   std::vector<std::string> valid(theorems.size());
   std::ranges::transform(theorems, valid.begin(), &Theorem::name);
   const std::vector<std::string> wanted = names.empty() ? valid : names;

@@ -85,6 +85,15 @@ def test_the_rate_is_the_programs_fit_under_the_tighter_bound(ring):
     np.testing.assert_allclose(bound, greedy)
 
 
+def test_a_geometric_fit_is_drawn_through_the_closed_form(tmp_path):
+    spec = """problem.kind = "gaussian"
+    method = { batch = "full", schedule = "constant", step = 0.1 }
+    grid = { epsilon = 0.5, T = [3, 10, 30, 100] }"""
+    (axes,) = figures.rate(perfsweep.load(sweep(tmp_path, spec)), "distance").axes
+    ((x, fitted),) = lines(axes, "fit")
+    np.testing.assert_allclose(fitted, 4 * 0.95 ** (2 * x))
+
+
 def test_a_violated_custom_bound_is_drawn_and_marked(ring):
     data = perfsweep.load(ring).sel(epsilon=0.4, K=1)
     (axes,) = figures.rate(data, verdicts=perfsweep.verify(data, bound="epsilon / 10")).axes
@@ -92,8 +101,11 @@ def test_a_violated_custom_bound_is_drawn_and_marked(ring):
     assert len(lines(axes, "bound violated")[0][0]) == 5
 
 
-def test_the_rings_floor_and_plateau_are_epsilon_squared(ring):
-    data = perfsweep.load(ring)
+def test_the_rings_floor_and_plateau_are_epsilon_squared(ring, tmp_path):
+    # Two decades of T are too few to tell the smallest floor from a slow fall.
+    three_decades = 'grid.T={ from = 100, to = 1e5, count = 7, scale = "log" }'
+    spec = (ring.parent / "spec.toml").read_text()
+    data = perfsweep.load(sweep(tmp_path, spec, "--set", three_decades))
     floors = lines(figures.floor(data).axes[0], "floor found")
     plateaus = lines(figures.plateau(data).axes[0])
     assert len(floors) == len(plateaus) == 2

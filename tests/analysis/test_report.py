@@ -11,10 +11,11 @@ from pathlib import Path
 
 import h5py
 import pytest
+from matplotlib.figure import Figure
 
 import perfsweep
 from perfsweep import words
-from program import BUILD, PROGRAM, SOURCE, require, run, sweep
+from program import BUILD, PROGRAM, SOURCE, require, run, sweep, wait_until
 
 AWKWARD_NAME = "-<img src=x> & $(ring) é.h5"
 TINY = '[problem]\nkind = "gaussian"\n[grid]\nseeds = 1\nT = 10\n'
@@ -206,3 +207,54 @@ def test_pip_installs_the_package(source, tiny, tmp_path):
     environment = PLAIN | {"PYTHONPATH": str(tmp_path / "site"), "PERFSWEEP": str(PROGRAM)}
     call(sys.executable, "-m", "perfsweep", tiny, cwd=tmp_path, env=environment)
     assert "<figure" in (tmp_path / "report.html").read_text()
+
+
+def test_only_an_earlier_report_is_overwritten(tiny, tmp_path):
+    page, figures = tmp_path / "page.html", tmp_path / "figures"
+    spec = shutil.copy(tiny.parent / "spec.toml", tmp_path)
+    assert "not an earlier report" in run("report", tiny, "-o", spec, expect=2).stderr
+    assert Path(spec).read_text() == TINY
+    page.write_text("<!DOCTYPE html><title>My thesis</title>")
+    with pytest.raises(perfsweep.BadInputError, match="not an earlier report"):
+        perfsweep.report(tiny, page)
+    page.write_text("")
+    with pytest.raises(perfsweep.BadInputError, match="not a directory"):
+        perfsweep.report(tiny, page, figures=Path(spec, "figures"))
+
+    perfsweep.report(tiny, page, figures=figures)
+    # Release 0.1.0 saved its figures in this way.
+    Figure().savefig(figures / "sps-samples.pdf", metadata={"CreationDate": None})
+    perfsweep.report(tiny, page, figures=figures)
+
+    Figure().savefig(figures / "risk-samples.pdf")
+    (figures / "sps-samples.pdf").unlink()
+    before = {path: path.read_bytes() for path in [page, *figures.iterdir()]}
+    with pytest.raises(perfsweep.BadInputError, match="not a figure of an earlier report"):
+        perfsweep.report(tiny, page, figures=figures, bound="1")
+    assert {path: path.read_bytes() for path in [page, *figures.iterdir()]} == before
+
+
+def test_ending_the_program_ends_its_python(ring, tmp_path):
+    with subprocess.Popen([PROGRAM, "report", ring, "-o", tmp_path / "page.html"]) as program:
+        children = Path(f"/proc/{program.pid}/task/{program.pid}/children")
+        wait_until(children.read_text)
+        state = Path(f"/proc/{children.read_text().split()[0]}/stat")
+        program.terminate()
+
+    def has_ended():
+        try:
+            return ") Z " in state.read_text()
+        except OSError:
+            return True
+
+    wait_until(has_ended)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("error", [37, 524])
+def test_a_file_system_without_locks_gets_a_page(tiny, tmp_path, error):
+    source = f"#include <errno.h>\nint flock(int f, int o) {{ errno = {error}; return -1; }}\n"
+    call("cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "no_locks.so", input=source)
+    environment = os.environ | {"LD_PRELOAD": str(tmp_path / "no_locks.so")}
+    run("report", tiny, "-o", tmp_path / "page.html", env=environment)
+    assert "<figure" in (tmp_path / "page.html").read_text()

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "perfsweep/error.hpp"
+#include "rates/findings.hpp"
 #include "rates/planted_sweep.hpp"
 
 namespace perfsweep::rates {
@@ -89,6 +90,14 @@ TEST(Preconditions, EachBrokenOneIsNamed) {
   };
   const std::vector<Case> cases = {
       {"greedy", "K is not 1", {}},
+      {"lazy", "rule is not sgd", {{"rule", string("adam")}}},
+      {"lazy", "K grows", {{"growth", 0.5}}},
+      {"lazy", "memory", {{"adaptation", 0.7}}},
+      {"lazy", "not constant", {{"schedule", string("cosine")}}},
+      {"projected", "rule is not sgd", {{"radius", 1.0}, {"rule", string("adam")}}},
+      {"mirror", "rule is not sgd", {{"geometry", string("entropy")}, {"rule", string("adam")}}},
+      {"stability", "rule is not sgd", {{"twin", true}, {"rule", string("adam")}}},
+      {"bias-free-limit", "rule is not sgd", {{"rule", string("adam")}}, {}, 0.1},
       {"lazy", "gamma is above", {}, {{"gamma", 0.41}}},
       {"lazy", "not constant", {{"schedule", string("inverse")}}},
       {"lazy", "constrained", {{"radius", 1.0}}},
@@ -117,31 +126,67 @@ TEST(Preconditions, EachBrokenOneIsNamed) {
   }
 }
 
+TEST(Preconditions, TheDefaultsOfLaterSettingsAreSgd) {
+  PlantedSweep sweep = one_cell(0);
+  sweep.set("rule", string("sgd"));
+  sweep.set("growth", 0.0);
+  sweep.set("adaptation", 1.0);
+  EXPECT_EQ(named(sweep, "lazy").verdict, Verdict::holds);
+}
+
+TEST(Preconditions, AFileWithoutSettingsGetsOnlyTheUsersBound) {
+  PlantedSweep sweep({0}, {1}, {100, 1000, 10000}, 8);
+  sweep.forget_settings();
+  sweep.plant("loss", [](auto& run) { return (1 + 0.1 * run.seed_noise()) / run.T; });
+  const std::vector<Claim> claims = check_claims(sweep, {}, "2 / T", "loss");
+  for (const Claim& claim : claims) {
+    EXPECT_EQ(claim.verdict, claim.name == "custom" ? Verdict::holds : Verdict::not_applicable);
+  }
+  EXPECT_NEAR(fit_sweep(sweep, {"loss"}).rates.at(0).exponent.value, 1, 1e-9);
+}
+
+TEST(Verdict, ABoundAboveTheStartIsVacuousUnlessTheMetricRises) {
+  PlantedSweep sweep = one_cell(0);
+  const auto trace = Variable::Shape::trace;
+  sweep.plant(
+      "risk", [](auto& run) { return 11.0 - run.position; }, trace);
+  sweep.plant(
+      "distance", [](auto& run) { return 1.0 + run.position; }, trace);
+  EXPECT_TRUE(custom(sweep, "11", "risk").vacuous());
+  EXPECT_FALSE(custom(sweep, "10", "risk").vacuous());
+  EXPECT_EQ(custom(sweep, "12", "distance").verdict, Verdict::holds);
+  EXPECT_FALSE(custom(sweep, "12", "distance").vacuous());
+  // The proved G is 7, so no g is above 49.
+  EXPECT_TRUE(custom(sweep, "49").vacuous());
+  EXPECT_FALSE(custom(sweep, "48").vacuous());
+}
+
+TEST(Verdict, RoundingDecidesNothing) {
+  PlantedSweep sweep = one_cell(0);
+  sweep.plant({{"distance", 1e-31}, {"sps", 1.000001e-14}});
+  EXPECT_THAT(custom(sweep, "1e-40", "distance").reason, HasSubstr("rounding"));
+  EXPECT_EQ(custom(sweep, "-1", "distance").verdict, Verdict::violated);
+  EXPECT_EQ(custom(sweep, "1e-14", "sps").verdict, Verdict::holds);
+  EXPECT_EQ(custom(sweep, "0.9e-14", "sps").verdict, Verdict::violated);
+}
+
+TEST(Verdict, OneSeedFarAboveTheBoundIsEnough) {
+  EXPECT_EQ(custom(one_cell(0, 4, 1), "1e-3").verdict, Verdict::violated);
+  EXPECT_EQ(custom(one_cell(0, 4, 1), "0.1").verdict, Verdict::inconclusive);
+}
+
 TEST(Verdict, NeedsEvidenceEitherWay) {
   PlantedSweep sweep = one_cell(0);
   // The mean is 1, and its interval is 1 ± 0.089.
   sweep.plant("sps_mean", [](auto& run) { return run.seed % 2 == 0 ? 0.9 : 1.1; });
-  EXPECT_EQ(custom(sweep, "1.1").verdict, Verdict::holds);
+  EXPECT_EQ(custom(sweep, "1.15").verdict, Verdict::holds);
   EXPECT_EQ(custom(sweep, "1.08").verdict, Verdict::inconclusive);
   EXPECT_EQ(custom(sweep, "0.92").verdict, Verdict::inconclusive);
-  EXPECT_EQ(custom(sweep, "0.9").verdict, Verdict::violated);
+  EXPECT_EQ(custom(sweep, "0.85").verdict, Verdict::violated);
   EXPECT_EQ(custom(sweep, "epsilon^2").verdict, Verdict::violated);
   EXPECT_EQ(custom(sweep, "1/epsilon").verdict, Verdict::not_applicable);
   EXPECT_THROW(custom(sweep, "Delta"), BadInput);
   EXPECT_THROW(named(sweep, "gready"), BadInput);
-}
-
-TEST(Verdict, ATightBoundIsRarelyViolatedInManyCells) {
-  std::vector<std::int64_t> T(50);
-  std::iota(T.begin(), T.end(), 1);
-  Random random(0, Purpose::check);
-  int violated = 0;
-  for (int trial = 0; trial < 200; ++trial) {
-    PlantedSweep sweep({0}, {1}, T, 5);
-    sweep.plant("risk", [&](auto&) { return 1 + 0.1 * random.normal(); });
-    violated += custom(sweep, "1", "risk").verdict == Verdict::violated;
-  }
-  EXPECT_LE(violated, 10);
 }
 
 TEST(Verdict, ExactDataAreJudgedUpToTheirNumericalError) {

@@ -51,6 +51,7 @@ class PlantedSweep final : public Sweep {
   void set(const std::string& key, const Value& value) {
     experiment_.fixed = experiment_.fixed.with(key, value);
   }
+  void forget_settings() { experiment_.fixed = {}; }
   void plant(const std::string& name, Formula formula,
              Variable::Shape shape = Variable::Shape::scalar) {
     if (layout_.find(name) == nullptr) layout_.variables.push_back({name, shape, ""});
@@ -98,14 +99,6 @@ class PlantedSweep final : public Sweep {
             at.seed,
             at.variant,
             position};
-  }
-  std::vector<double> final_values(const Variable& variable) const override {
-    read.insert(variable.name);
-    std::vector<double> all(status_.size());
-    for (std::size_t run = 0; run < all.size(); ++run) {
-      all[run] = formulas_.at(variable.name)(planted(run, layout_.width(variable) - 1));
-    }
-    return all;
   }
 
   Experiment experiment_;

@@ -23,7 +23,7 @@ PlantedSweep one_curve(const PlantedSweep::Formula& formula, std::size_t seeds =
   return sweep;
 }
 
-Rate only_rate(const PlantedSweep& sweep) { return fit_sweep(sweep, "sps_mean").rates.at(0); }
+Rate only_rate(const PlantedSweep& sweep) { return fit_sweep(sweep, {"sps_mean"}).rates.at(0); }
 
 TEST(Statistic, TheIntervalOfAMeanIsStudents) {
   // s²/n = 2.5/5, and t(0.975, 4) = 2.776445.
@@ -48,7 +48,7 @@ TEST(Rate, FindsTheFloorAndItsExponentInEpsilon) {
   PlantedSweep sweep({0, 0.1, 0.2, 0.4}, {1}, seven_T, 8);
   sweep.plant("sps_mean", ring_law);
   sweep.plant("sps", ring_law, Variable::Shape::trace);
-  const Findings findings = fit_sweep(sweep, "sps_mean");
+  const Findings findings = fit_sweep(sweep, {"sps_mean"});
   EXPECT_FALSE(findings.rates[0].floor_found());
   EXPECT_NEAR(findings.rates[2].floor.value, 0.04, 1e-6);
   EXPECT_NEAR(findings.rates[2].exponent.value, 0.5, 1e-4);
@@ -63,7 +63,7 @@ TEST(Rate, FindsTheFloorAndItsExponentInEpsilon) {
 TEST(Rate, AScaleThatGrowsWithEpsilonIsNoBias) {
   PlantedSweep sweep({0, 0.5, 2}, {1}, seven_T, 8);
   sweep.plant("sps_mean", [](const PlantedRun& run) { return (1 + run.epsilon) * root_law(run); });
-  const Findings findings = fit_sweep(sweep, "sps_mean");
+  const Findings findings = fit_sweep(sweep, {"sps_mean"});
   EXPECT_TRUE(findings.floors.empty());
   EXPECT_FALSE(findings.terms.at(0).adequate);
 }
@@ -72,7 +72,7 @@ TEST(Rate, ALowerOrderTermMovesTheWindowAndWidensTheInterval) {
   const Rate rate =
       only_rate(one_curve([](auto& run) { return 1 / std::sqrt(run.T) + 30 / run.T; }));
   EXPECT_EQ(rate.shape, Shape::power);
-  EXPECT_GT(rate.window().front(), 1000);
+  EXPECT_GT(rate.window.front(), 1000);
   EXPECT_LE(rate.exponent.low, 0.5);
   EXPECT_LT(rate.exponent.high, 0.6);
 }
@@ -84,6 +84,53 @@ TEST(Rate, ACurveThatHasHardlyBegunToFallIsTransient) {
     EXPECT_EQ(rate.regime(), Regime::transient) << pace;
     EXPECT_THAT(rate.advice, HasSubstr("Raise step"));
   }
+}
+
+TEST(Rate, NamesEachShapeOfExactData) {
+  const auto fit = [](double (*law)(double)) {
+    return only_rate(one_curve([=](auto& run) { return law(run.T); }));
+  };
+  const Rate with_log = fit([](double T) { return 3 * std::pow(std::log(T), 2) / T; });
+  EXPECT_EQ(with_log.shape, Shape::power_with_log);
+  EXPECT_NEAR(with_log.exponent.value, 1, 1e-9);
+  EXPECT_NEAR(with_log.log_power.value, 2, 1e-9);
+  EXPECT_NEAR(with_log.scale.value, 3, 1e-6);
+
+  const Rate geometric = fit([](double T) { return 3 * std::pow(0.99999, T); });
+  EXPECT_EQ(geometric.regime(), Regime::geometric);
+  EXPECT_NEAR(geometric.factor.value, 0.99999, 1e-12);
+  EXPECT_NEAR(geometric.scale.value, 3, 1e-6);
+  EXPECT_THAT(geometric.sentence, HasSubstr("factor of 0.99999 ["));
+
+  EXPECT_NEAR(fit([](double T) { return std::pow(T, -0.05); }).exponent.low, 0.05, 1e-6);
+  EXPECT_EQ(fit([](double T) { return std::pow(T, -0.05); }).shape, Shape::power);
+  EXPECT_EQ(fit([](double T) { return 1 / std::log(T); }).shape, Shape::logarithmic);
+  const Rate stretched = fit([](double T) { return std::exp(-std::sqrt(T) / 30); });
+  EXPECT_THAT(stretched.sentence, HasSubstr("faster than any one power"));
+  EXPECT_THAT(stretched.advice, HasSubstr("--law"));
+}
+
+TEST(Rate, RoundingIsJudgedOnTheScaleOfTheta) {
+  for (const double R : {1e-9, 1.0, 1e9}) {
+    PlantedSweep stalled = one_curve([=](auto&) { return 1e-30 * R * R; });
+    PlantedSweep biased = one_curve([=](auto& run) { return 1e-6 * R * R * ring_law(run); });
+    stalled.plant({{"R", R}});
+    biased.plant({{"R", R}});
+    EXPECT_EQ(only_rate(stalled).shape, Shape::rounding) << R;
+    EXPECT_EQ(only_rate(stalled).floor_verdict, FloorVerdict::none) << R;
+    EXPECT_TRUE(only_rate(biased).floor_found()) << R;
+  }
+}
+
+TEST(Rate, MoreSeedsAtSmallTAloneDoNotBendTheCurve) {
+  const auto law = [](auto& run) { return std::exp(run.seed_noise()) * (0.02 + root_law(run)); };
+  PlantedSweep extended = one_curve(law, 45);
+  extended.mark(Status::not_requested, [](auto& run) { return run.seed >= 30 && run.T > 1e4; });
+  const Rate rate = only_rate(extended);
+  EXPECT_TRUE(rate.floor_found());
+  EXPECT_NEAR(rate.floor.value, only_rate(one_curve(law, 30)).floor.value, 1e-9);
+  EXPECT_THAT(rate.sentence, HasSubstr("the 30 seeds that all T share"));
+  EXPECT_EQ(rate.points.front().mean.value, only_rate(one_curve(law, 45)).points[0].mean.value);
 }
 
 TEST(Rate, AConstantIsAFloorWithoutAnExponent) {
@@ -123,17 +170,17 @@ TEST(Rate, CountsUnfinishedRunsAndLeavesOutCellsThatHaveOnlyBegun) {
   sweep.mark(Status::failed, [](auto& run) { return run.T == 1e5 && run.seed == 0; });
   sweep.mark(Status::not_requested, [](auto& run) { return run.T == 1e4; });
   const Rate rate = only_rate(sweep);
-  EXPECT_THAT(rate.window(), ElementsAre(1000, 3162, 31623, 100000, 316228));
+  EXPECT_THAT(rate.window, ElementsAre(1000, 3162, 31623, 100000, 316228));
   EXPECT_EQ(rate.points.size(), 6);
   EXPECT_THAT(rate.sentence, HasSubstr("41 done, 6 pending, 1 failed"));
-  EXPECT_THAT(rate.advice, HasSubstr("Finish"));
+  EXPECT_THAT(rate.advice, HasSubstr("perfsweep withdraw FILE [--where EXPR]"));
 }
 
 TEST(Rate, UsesOnlyTheTAboveTheLastDivergence) {
   PlantedSweep early = one_curve(root_law), late = one_curve(root_law);
   early.mark(Status::diverged, [](auto& run) { return run.T == 3162 && run.seed == 3; });
   late.mark(Status::diverged, [](auto& run) { return run.T == 1e6 && run.seed == 3; });
-  EXPECT_EQ(only_rate(early).window().front(), 10000);
+  EXPECT_EQ(only_rate(early).window.front(), 10000);
   EXPECT_EQ(only_rate(late).shape, Shape::diverged);
   EXPECT_TRUE(std::isnan(only_rate(late).points.back().mean.value));
 }
@@ -150,13 +197,13 @@ TEST(Rate, SaysWhyItFitsNothing) {
   PlantedSweep narrow({0}, {1}, {1000, 2000, 4000}, 8);
   narrow.plant("sps_mean", root_law);
   EXPECT_EQ(only_rate(narrow).shape, Shape::short_range);
-  EXPECT_THROW(fit_sweep(narrow, "sps_maen"), BadInput);
+  EXPECT_THROW(fit_sweep(narrow, {"sps_maen"}), BadInput);
 }
 
 TEST(Scaling, FollowsAnExtraAxisAndSkipsItsInfinity) {
   PlantedSweep sweep({0}, {1}, {1000}, 8, {{"batch", {1.0, 4.0, 16.0, infinity}}});
   sweep.plant("risk", [](auto& run) { return root_law(run) / std::pow(4, run.variant); });
-  const Findings findings = fit_sweep(sweep, "risk");
+  const Findings findings = fit_sweep(sweep, {"risk"});
   EXPECT_THAT(findings.scalings.at(0).x, ElementsAre(1, 4, 16));
   EXPECT_NEAR(findings.scalings[0].exponent.value, -1, 1e-9);
   EXPECT_EQ(to_text(sweep.at(findings.rates.back().curve, {"T"})),
@@ -180,10 +227,12 @@ TEST(Stability, SplitsTheRiskAndFindsBothStoppingTimes) {
   sweep.plant(
       "population_risk", [](auto& run) { return 1 + std::pow(run.position - 4.0, 2); },
       Variable::Shape::trace);
-  const Stability found = fit_sweep(sweep, "gamma").stability.at(0);
+  const Stability found = fit_sweep(sweep, {"gamma"}).stability.at(0);
   EXPECT_TRUE(found.reached);
   EXPECT_EQ(found.stop_from_data.value, 800);
   EXPECT_DOUBLE_EQ(found.stop_from_bounds, 750);
+  EXPECT_FALSE(
+      found.vacuous);  // The bounds sum to 1.22 there, and the excess risk starts at 16.25.
   const RiskSplit& best = found.points.at(4);
   EXPECT_EQ(best.excess_risk.value, 0.25);
   EXPECT_EQ(best.generalisation_gap.value, 0.5);
