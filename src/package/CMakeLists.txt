@@ -8,7 +8,7 @@ install(TARGETS perfsweep_api EXPORT perfsweepTargets)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ ${PROJECT_BINARY_DIR}/include/ TYPE INCLUDE)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/jobs DESTINATION ${CMAKE_INSTALL_DATADIR}/perfsweep
         PATTERN build EXCLUDE PATTERN "*.h5*" EXCLUDE PATTERN "*.html" EXCLUDE)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/licenses TYPE DOC)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
 
 # The build directory is a package too, so that a plug-in can be built before any install.
