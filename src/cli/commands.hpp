@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "sweep/tally.hpp"
 #include "text/names.hpp"
 
 namespace perfsweep::cli {
@@ -17,7 +18,7 @@ namespace exit_status {
 inline constexpr int success = 0;
 inline constexpr int failure = 1;
 inline constexpr int refused = 2;
-inline constexpr int run_again = 75;
+inline constexpr int run_again = sweep::stopped_status;
 }  // namespace exit_status
 
 /// Does a command once its arguments are parsed, and gives the exit status.

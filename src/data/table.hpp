@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cmath>
-#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace perfsweep::data {
@@ -26,7 +26,10 @@ struct Cell {
   double value = 0;
 
   bool is_missing() const { return std::isnan(value); }
-  auto operator<=>(const Cell&) const = default;
+  bool operator==(const Cell&) const = default;
+  bool operator<(const Cell& other) const {
+    return std::pair(is_word, value) < std::pair(other.is_word, other.value);
+  }
 };
 
 struct Column {

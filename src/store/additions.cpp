@@ -156,7 +156,7 @@ class AdditionCopier {
     }
     if (H5Iget_type(from) != H5I_GROUP) return;
     for (const std::string& name : link_names(from)) {
-      const std::string member = (path == "/" ? path : path + "/") + name;
+      const std::string member = fmt::format("{}/{}", path == "/" ? "" : path, name);
       attempt(member, [&] {
         if (own_objects_.contains(member) || create_like(member, depth))
           copy_contents(member, depth + 1);

@@ -10,6 +10,7 @@
 #include "descent/engine.hpp"
 #include "kernels/simd.hpp"
 #include "spec/experiment_json.hpp"
+#include "sweep/tally.hpp"
 
 namespace perfsweep::sweep {
 namespace {

@@ -10,9 +10,6 @@
 /// A job is the ranks that one launcher has started, from MPI's start to its end.
 namespace perfsweep::sweep {
 
-/// The exit status of a job that has stopped early, so that the same command should be run again.
-inline constexpr int stopped_status = 75;
-
 /// Every rank calls this. Rank 0 then calls `lead`, which may run any number of sweeps, while the
 /// others do the runs that it hands out. Returns this rank's exit status, which on rank 0 is that
 /// of `lead`. `report_error` is called while an exception is being handled, and gives the status

@@ -6,6 +6,9 @@
 
 namespace perfsweep::sweep {
 
+/// The exit status of a job that has stopped early, so that the same command should be run again.
+inline constexpr int stopped_status = 75;
+
 enum class Ending { done, stopped, failed };
 /// How a launch's record spells them.
 inline constexpr std::array<const char*, 3> ending_names = {"done", "stopped", "failed"};

@@ -48,8 +48,8 @@ std::string suggest(std::string_view unknown, const std::vector<std::string>& va
   const std::string& nearest = *std::ranges::min_element(valid, {}, distance);
   constexpr std::size_t most_listed = 40;
   const auto last = valid.begin() + std::min(valid.size(), most_listed);
-  const std::string listed = fmt::format("valid: {}{}", fmt::join(valid.begin(), last, ", "),
-                                         last == valid.end() ? "" : ", …");
+  std::string listed = fmt::format("valid: {}{}", fmt::join(valid.begin(), last, ", "),
+                                   last == valid.end() ? "" : ", …");
   // A typing error changes about a third of the letters at most.
   if (distance(nearest) > (unknown.size() + 1) / 3) return listed;
   return fmt::format("did you mean \"{}\"? ({})", nearest, listed);

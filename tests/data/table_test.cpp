@@ -51,8 +51,7 @@ TEST(Table, ReadsAFileAsProgramsSaveIt) {
            "\"a\"\t\"b\"\t\"y\"\n\"1\"\t1.5\t-2\tno\n\"2\"\t0.25\t3000\tyes\n\"3\"\t7\t0\tno\n",
            ",Unnamed: 0,a,b,y\n0,9,1.5,-2,no\n1,4,0.25,3000,yes\n2,6,7,0,no\n",
            "  a    b  y\n 1.5   -2  no \n0.25 3000 yes\n7\t 0 no\n",
-           "Survey of 2024 in March\n\"a 1\" \"b\" \"y\"\n\"1\" 1.5 -2 no\n\"2\" 0.25 3000 "
-           "yes\n\"3\" 7 0 no\n",
+           "Survey\n\"a 1\" b y\n\"1\" 1.5 -2 no\n\"2\" 0.25 3000 yes\n\"3\" 7 0 no\n",
            "# a b y\n1.5 -2 no\n0.25 3000 yes\n7 0 no\n",
            "Since 2020 or 2021\n1.5, -2, no\n0.25, 3000, yes\n7, 0, no\n",
            "a,b,yes\n1.5,-2,no\n0.25,3000,yes\n7,0,no\n",

@@ -151,31 +151,28 @@ def test_a_job_that_advances_nothing_is_not_requeued(script, spec, file, monkeyp
     assert "Nothing advanced" in job.log.read_text()
 
 
-@pytest.mark.parametrize("rank", [0, 3])
-def test_a_killed_rank_ends_the_job_under_srun(rank, spec, file, monkeypatch):
-    # The rank kills itself once the sweep has begun.
-    mortal = file.parent / "mortal perfsweep"
-    mortal.write_text(
+def signal_a_rank(rank, signal, file, monkeypatch):
+    """Has the job's rank send itself a signal once the sweep has begun."""
+    wrapper = file.parent / "unlucky perfsweep"
+    wrapper.write_text(
         f'#!/bin/sh\nif [ "$1" = run ] && [ "$SLURM_PROCID" = {rank} ]; then\n'
-        '  (until [ -e "$4" ]; do sleep 0.1; done; kill -KILL $$) &\nfi\n'
+        f'  (until [ -e "$4" ]; do sleep 0.05; done; kill -{signal} $$) &\nfi\n'
         f'exec "{PROGRAM}" "$@"\n'
     )
-    mortal.chmod(0o755)
-    monkeypatch.setenv("PERFSWEEP", str(mortal))
+    wrapper.chmod(0o755)
+    monkeypatch.setenv("PERFSWEEP", str(wrapper))
+
+
+@pytest.mark.parametrize("rank", [0, 3])
+def test_a_killed_rank_ends_the_job_under_srun(rank, spec, file, monkeypatch):
+    signal_a_rank(rank, "KILL", file, monkeypatch)
     job = Job("srun.sbatch", spec, file, "--set", "grid.T=1e12")
     assert job.finish() == ["FAILED"]
     assert status(file)["pending"] == 4
 
 
 def test_a_frozen_worker_does_not_fail_a_finished_job(spec, local, file, monkeypatch):
-    frozen = file.parent / "frozen perfsweep"
-    frozen.write_text(
-        '#!/bin/sh\nif [ "$1" = run ] && [ "$SLURM_PROCID" = 3 ]; then\n'
-        '  (until [ -e "$4" ]; do sleep 0.05; done; kill -STOP $$) &\nfi\n'
-        f'exec "{PROGRAM}" "$@"\n'
-    )
-    frozen.chmod(0o755)
-    monkeypatch.setenv("PERFSWEEP", str(frozen))
+    signal_a_rank(3, "STOP", file, monkeypatch)
     job = Job("srun.sbatch", spec, file, "--worker-timeout", "2s")
     assert job.finish() == ["COMPLETED"]
     assert "has been silent" in job.log.read_text()
