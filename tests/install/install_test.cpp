@@ -29,7 +29,8 @@ TEST(Install, AMovedPrefixBuildsAndSweepsTheExample) {
   const std::string prefix = scratch / "moved prefix";
   fs::rename(scratch / "first", prefix);
   EXPECT_TRUE(fs::exists(prefix + "/share/doc/perfsweep/docs/own-problem.md"));
-  EXPECT_NE(bytes_of(prefix + "/share/doc/perfsweep/licenses/hdf5.txt").find("The HDF Group"), std::string::npos);
+  EXPECT_NE(bytes_of(prefix + "/share/doc/perfsweep/licenses/hdf5.txt").find("The HDF Group"),
+            std::string::npos);
   for (const auto& file : fs::recursive_directory_iterator(prefix)) {
     if (file.path().extension() != ".cmake") continue;
     EXPECT_EQ(bytes_of(file.path()).find(PERFSWEEP_SOURCE_DIR "/include"), std::string::npos)
