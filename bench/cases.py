@@ -21,6 +21,7 @@ SPAMBASE = Path(__file__).resolve().parent.parent / "jobs" / "data" / "spambase.
 FULL = 0
 C = 0.1
 FLIP = 0.1
+CLIP = 0.03
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Case:
     rows: int = 800
     features: int = 10
     checkpoints: int = 20
+    rule: str = "sgd"
     exact: bool = False
     """Every program gets the same rows and start, so with the full batch all must agree closely."""
 
@@ -102,6 +104,10 @@ class Case:
             "grid.K": self.K,
             "grid.T": self.T,
         }
+        if self.rule != "sgd":
+            keys["method.rule"] = self.rule
+        if self.rule == "clipped":
+            keys["method.clip"] = CLIP
         if self.hidden:
             keys["problem.hidden"] = self.hidden
         else:
@@ -128,6 +134,11 @@ ALONE = replace(LINEAR, seeds=1, epsilon=(0.5,))
 CASES = {
     "linear": LINEAR,
     "network": NETWORK,
+    "linear-momentum": replace(LINEAR, rule="momentum", step=5.0),
+    "linear-adam": replace(LINEAR, rule="adam", step=1.0),
+    "linear-clipped": replace(LINEAR, rule="clipped"),
+    "network-momentum": replace(NETWORK, rule="momentum", step=0.2),
+    "network-adam": replace(NETWORK, rule="adam", step=0.05),
     "linear-d3": replace(LINEAR, features=3),
     "linear-d57": replace(LINEAR, features=57, T=50_000),
     "linear-d500": replace(LINEAR, features=500, T=10_000, seeds=16),
@@ -153,6 +164,7 @@ EXACT = Case(
     1, (0.3,), 6, K=2, batch=FULL, step=1.0, rows=4601, features=57, checkpoints=2, exact=True
 )
 EXACT_CASES = [EXACT, replace(EXACT, loss="logistic"), replace(EXACT, hidden=(50, 10))]
+EXACT_CASES += [replace(EXACT, rule=rule) for rule in ("momentum", "adam", "clipped")]
 
 # Starting MPI takes about 0.2 s, so the gain of two ranks is shown at two lengths.
 SCALING_CASES = {

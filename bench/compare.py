@@ -46,24 +46,29 @@ def print_header(*names: str) -> None:
     print_row(*("---" for _ in names))
 
 
+def peers_for(case: Case, peers: list[str]) -> list[str]:
+    """Numba has only SGD. JAX has nothing to vectorise in a lone run, and takes minutes there."""
+    in_jax = case.runs > 1 or case.exact
+    return [peer for peer in peers if (case.rule == "sgd" if peer == "numba" else in_jax)]
+
+
 def check_exactly(program: Program, peers: list[str]) -> list[str]:
     """Runs without random draws, which show that the programs compute the same thing."""
     faults = []
     for case in EXACT_CASES:
         ours = program.run(case).sps[0]
-        for peer in peers:
+        for peer in peers_for(case, peers):
             theirs = PEERS[peer](case)()[0]
             tolerance = FLOAT32_TOLERANCE if peer == "jax32" else EXACT_TOLERANCE
             if not abs(theirs / ours - 1) < tolerance:
-                name = "network" if case.hidden else f"linear, {case.loss}"
+                name = "network" if case.hidden else f"linear, {case.loss}, {case.rule}"
                 faults.append(f"full-batch {name}: the SPS measure is {ours}, in {peer} {theirs}")
     return faults
 
 
 def compare(program: Program, name: str, peers: list[str], repeats: int, peak: float) -> list[str]:
     case = CASES[name]
-    # A lone run is compared with Numba: JAX has nothing to vectorise there, and takes minutes.
-    sweeps = {peer: PEERS[peer](case) for peer in peers if case.runs > 1 or peer == "numba"}
+    sweeps = {peer: PEERS[peer](case) for peer in peers_for(case, peers)}
     seconds: dict[str, list[float]] = {who: [] for who in ["perfsweep", *sweeps]}
     sps = {}
     for _ in range(repeats):
@@ -97,6 +102,15 @@ def compare(program: Program, name: str, peers: list[str], repeats: int, peak: f
     ]
 
 
+def against_build(program: Program, other: Program, name: str, repeats: int) -> None:
+    """Times two builds of perfsweep in turn. The least times are the least disturbed ones."""
+    rounds = [
+        [build.run(CASES[name]).seconds for build in (program, other)] for _ in range(repeats)
+    ]
+    ours, theirs = (min(seconds) for seconds in zip(*rounds, strict=True))
+    print_row(name, f"{ours:.3f} s", f"{theirs:.3f} s ({theirs / ours:.3f}x)")
+
+
 def scale(program: Program, name: str, repeats: int) -> list[str]:
     case = SCALING_CASES[name]
     ways = [(1, 1), (2, 1), (1, 2)] if case.runs > 1 else [(1, 1), (2, 1)]
@@ -120,6 +134,7 @@ def main() -> int:
     parser.add_argument("--build", type=Path, required=True, help="the build directory")
     parser.add_argument("--peer", action="append", choices=PEERS, help="may be repeated; all")
     parser.add_argument("--repeats", type=int, default=3, help="timings behind a median; 3")
+    parser.add_argument("--against", type=Path, help="compare with this other build, not the peers")
     options = parser.parse_args()
     if unknown := set(options.cases) - set(names):
         parser.error(f"no case {', '.join(sorted(unknown))}; there are {', '.join(names)}")
@@ -129,6 +144,11 @@ def main() -> int:
     peers = options.peer or list(PEERS)
     program = Program(options.build, CORES)
 
+    if options.against:
+        print_header("case", "this build", "the other")
+        for name in (name for name in chosen if name in CASES):
+            against_build(program, replace(program, build=options.against), name, options.repeats)
+        return 0
     peak, target = program.peak()
     print(f"Target {target}; multiply-add peak {peak / 1e9:.1f} GFLOP/s on one core.")
     print("In brackets: how many times as fast as that perfsweep is, or two cores are as one.")

@@ -37,16 +37,13 @@ Target chosen_target() {
 
 struct Bundle {
   explicit Bundle(const Case& c) : rows(c.rows, c.features) {
-    const Settings settings({{"kind", std::string(c.hidden.empty() ? "linear" : "network")},
-                             {"loss", std::string("sigmoid")},
-                             {"c", 0.1},
-                             {"l2", 1e-3},
-                             {"intercept", false},
-                             {"movers", std::string("all")},
-                             {"batch", c.batch},
-                             {"hidden", c.hidden},
-                             {"response_steps", 1.0}});
-    kernel = make_simd_kernel(chosen_target(), settings, std::vector(c.features, 1.0), c.domain);
+    const ClassifierSettings common{1e-3, Movers::all, std::vector(c.features, 1.0)};
+    std::vector<std::size_t> widths = {c.features};
+    widths.insert(widths.end(), c.hidden.begin(), c.hidden.end());
+    widths.push_back(1);
+    Vectorisable::Description problem = NetworkSettings{common, widths, 1};
+    if (c.hidden.empty()) problem = LinearSettings{common, Loss::sigmoid, 0.1, false, false};
+    kernel = make_simd_kernel(chosen_target(), problem, c.batch, c.domain);
     Random random(0, Purpose::check);
     for (std::size_t i = 0; i < rows.size(); ++i) {
       for (double& x : rows.x(i)) x = c.scale * random.normal();
@@ -60,7 +57,7 @@ struct Bundle {
     }
     std::vector<double> start(parameters + inputs + (c.hidden.empty() ? 0 : 1));
     for (double& value : start) value = c.scale * random.uniform();
-    thetas.assign(c.runs > 0 ? c.runs : kernel->width(), start);
+    thetas.assign(c.runs > 0 ? c.runs : kernel->fused_sgd()->fused_width(), start);
   }
 
   Rows rows;
@@ -84,25 +81,26 @@ void steps(benchmark::State& state, const Case& c) {
   auto deployed = bundle.thetas;
   auto sums = bundle.thetas;
   std::vector draws(runs, std::vector<std::uint32_t>(gamma.size() * batch));
-  std::vector<Lane> lanes;
+  std::vector<SgdRun> sgd_runs;
   for (std::size_t i = 0; i < runs; ++i) {
     const std::size_t seed = i / c.runs_per_seed;
     bundle.kernel->draw(seed, 0, c.rows, draws[seed]);
-    lanes.push_back({seed, 0.5, draws[seed], bundle.thetas[i], deployed[i],
-                     c.domain.constrained() ? sums[i] : std::span<double>()});
+    sgd_runs.push_back({0.5, draws[seed], bundle.thetas[i], deployed[i],
+                        c.domain.constrained() ? sums[i] : std::span<double>()});
   }
-  while (state.KeepRunning()) bundle.kernel->advance(bundle.rows, c.K, {0, gamma}, lanes, 1);
+  while (state.KeepRunning())
+    bundle.kernel->fused_sgd()->advance(bundle.rows, {0, c.K, 0, gamma}, sgd_runs, 1);
   report(state, runs * gamma.size() * rows);
 }
 
 void measures(benchmark::State& state, const Case& c) {
   const Bundle bundle(c);
-  std::vector<Probe> probes;
-  probes.reserve(bundle.thetas.size());
-  for (const std::vector<double>& theta : bundle.thetas) probes.push_back({0, 0.5, theta});
+  std::vector<Measurement> measurements;
+  measurements.reserve(bundle.thetas.size());
+  for (const std::vector<double>& theta : bundle.thetas) measurements.push_back({0, 0.5, theta});
   while (state.KeepRunning())
-    bundle.kernel->evaluate(bundle.rows, Kernel::Measure::everything, probes, 1);
-  report(state, probes.size() * c.rows);
+    bundle.kernel->evaluate(bundle.rows, Kernel::Wanted::everything, measurements, 1);
+  report(state, measurements.size() * c.rows);
 }
 
 void draws(benchmark::State& state) {

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from . import figures, words
 from .dataset import axis_values, extra_axes
-from .findings import Json
+from .findings import Json, fit
 
 # Traces that are not simply drawn against deployments, as a plug-in's measures are.
 PLACED = {"sps", "risk", "accuracy", "test_accuracy"}
@@ -29,6 +29,9 @@ def metrics(data: xr.Dataset, chosen: str | None) -> list[str]:
     """What the report fits. A constrained sweep without a shift is about excess risk, not g."""
     if chosen is not None:
         return [chosen]
+    suited = fit(data)["metric"]
+    if suited != "sps_mean":
+        return [suited]
     names = [name for name in ("excess_risk", "twin_distance") if name in data]
     unshifted = axis_values(data, "epsilon") == [0]
     if "excess_risk" in data and unshifted and "radius" not in data.dims:
@@ -41,8 +44,9 @@ def entries(
 ) -> Iterator[Entry]:
     yield from _rates(data, verdicts, metrics(data, chosen))
     yield from _stability(data)
-    if chosen or level or "sps_mean" in metrics(data, chosen):
-        yield from _floors(data, level, chosen or "sps_mean")
+    main = fit(data, chosen)["metric"]
+    if level or main in metrics(data, chosen):
+        yield from _floors(data, level, main)
     yield from _traces(data)
 
 
@@ -103,7 +107,8 @@ def _traces(data: xr.Dataset) -> Iterator[Entry]:
         if variable in data:
             yield from (_trace("traces", data, variable, against) for against in ("t", "samples"))
     for name, values in data.data_vars.items():
-        if "checkpoint" in values.dims and name not in PLACED | OWN_ROWS:
+        is_trace = values.dims[-2:] == ("seed", "checkpoint")
+        if is_trace and name not in PLACED | OWN_ROWS:
             yield _trace("traces", data, str(name), "t")
 
 

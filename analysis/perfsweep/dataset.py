@@ -37,7 +37,8 @@ class Status(IntEnum):
 def load(file: str | os.PathLike[str], *, where: str | None = None) -> xr.Dataset:
     """Opens a result file, also while a sweep writes it. Variables are read when first used.
 
-    The coordinates `t` and `samples` give the deployments and the samples drawn at each checkpoint.
+    The coordinates `t`, `steps` and `samples` count the deployments, the steps and the samples
+    drawn up to each checkpoint.
     Runs that do not meet the condition `where` get the status "not requested", so that the figures
     and findings leave them out, and values of an axis that keep no run are dropped.
     """
@@ -54,7 +55,7 @@ def load(file: str | os.PathLike[str], *, where: str | None = None) -> xr.Datase
     # A run's values are written before its status, so they are whole wherever this copy says so.
     data["status"].load()
     data.coords["t"] = data["t"].load()
-    data.coords["samples"] = data["t"] * data["K"] * _batch_size(data)
+    _count_steps_and_samples(data)
     data.attrs.update(source=str(path), loaded_at=time.time_ns())
     if where is None:
         return data
@@ -90,6 +91,38 @@ def _select(data: xr.Dataset, where: str) -> xr.Dataset:
     selected = data.isel(in_use).assign_attrs(where=where)
     selected.set_close(data.close)
     return selected
+
+
+def _count_steps_and_samples(data: xr.Dataset) -> None:
+    """Runs that did not count for themselves took K steps in a deployment, with one batch each."""
+    steps = data["t"] * data["K"]
+    settings = json.loads(data.attrs["spec"])["settings"]
+    is_plain = (settings.get("rule"), settings.get("growth")) == ("sgd", 0)
+    for name, plain in (("steps", steps), ("samples", steps * _batch_size(data))):
+        recorded = data.get(name)
+        if recorded is None:
+            data.coords[name] = plain
+        elif recorded.attrs.get("long_name", "").endswith(" so far"):  # Not a plug-in's namesake.
+            data.coords[name] = (
+                plain if is_plain else _counts_of_cells(recorded, data["status"], plain)
+            )
+
+
+def _counts_of_cells(
+    recorded: xr.DataArray, status: xr.DataArray, plain: xr.DataArray
+) -> xr.DataArray:
+    """Counts depend on neither the seed nor ε, so one finished run of each curve gives them."""
+    run = ("epsilon", "seed")
+    # A diverged run has counted only up to its end.
+    merit = (2 * (status == Status.DONE) + (status == Status.DIVERGED)).transpose(..., *run)
+    counts = plain.broadcast_like(merit.max(run)).transpose(*merit.dims[:-2], ...).astype(float)
+    for place in np.argwhere(merit.values.any(axis=(-2, -1))):
+        merits = merit.values[tuple(place)]
+        best = np.unravel_index(merits.argmax(), merits.shape)
+        values = recorded.variable[dict(zip(merit.dims, [*place, *best], strict=True))].values
+        if not np.isnan(values).all():
+            counts.values[tuple(place)] = values
+    return counts
 
 
 def _batch_size(data: xr.Dataset) -> xr.DataArray:

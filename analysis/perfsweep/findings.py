@@ -28,7 +28,7 @@ def fit(
 ) -> Json:
     """`perfsweep fit --json` for the file that `data` was loaded from, whatever `sel` has left.
 
-    The metric is `sps_mean` unless one is named, or `sps` with `along`.
+    Unless a metric is named, the program chooses one that suits the rule.
     """
     options = _options(metric=metric, law=law, where=_condition(data, where))
     return _ask(data, "fit", *options, *(["--along"] if along else []))

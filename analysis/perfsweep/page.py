@@ -68,7 +68,7 @@ def report(
             counts=verdicts["counts"],
             claims=verdicts["claims"],
             fits=fits,
-            main_fit=findings.fit(data, metric or "sps_mean"),
+            main_fit=findings.fit(data, metric),
             constrained="theta_average" in data,
             settings=json.loads(data.attrs["spec"])["settings"],
             label=data.attrs.get("label"),

@@ -16,16 +16,16 @@ from .dataset import Array, Cell, Status, longest_cells
 from .errors import BadInputError, NothingToDrawError
 from .findings import Json
 
-POSITIVE = ("sps", "distance", "twin_distance")
+POSITIVE = ("sps", "distance", "twin_distance", "distance_to_optimum", "move")
 MAJORITY = Role("majority rate", line=":", colour="#444444")
 NOT_REACHED = Role("not reached by then", line="", marker="^", hollow=True)
 
 
 def trace(data: xr.Dataset, variable: str = "sps", against: str = "t") -> Figure:
-    """Any trace against deployments (`t`) or `samples`. Accuracy comes with the majority rate."""
-    if against not in ("t", "samples"):
-        raise BadInputError(f"a trace is drawn against 't' or 'samples', not {against!r}")
-    colour_by = ("K", "batch", "epsilon") if against == "samples" else ("epsilon",)
+    """Any trace against deployments (`t`), `steps` or `samples`."""
+    if against not in ("t", "steps", "samples"):
+        raise BadInputError(f"a trace is drawn against 't', 'steps' or 'samples', not {against!r}")
+    colour_by = ("K", "batch", "epsilon") if against != "t" else ("epsilon",)
     cells, notes = _drawn(_cells(data, variable), colour_by)
     curves = [curve for cell in cells for curve in _mean(cell, variable, against, MEAN)]
     means = np.concatenate([curve.y[np.isfinite(curve.y)] for curve in curves])

@@ -15,6 +15,9 @@ struct Domain {
     entropy,  ///< mirror descent on the simplex: θᵢ ∝ θᵢ exp(−γ gradientᵢ)
   };
 
+  /// The smallest θᵢ that an entropy step leaves: a weight of exactly 0 could never grow again.
+  static constexpr double smallest_weight = 1e-300;
+
   Geometry geometry = Geometry::unconstrained;
   /// The largest ‖θ‖ in the set: 1 for the simplex.
   double radius = infinity;

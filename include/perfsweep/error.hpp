@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -21,5 +22,8 @@ class BadSetting : public BadInput {
  private:
   std::string key_;
 };
+
+/// To be called now and then in a long computation: it throws if the job is stopping.
+using Interruption = std::function<void()>;
 
 }  // namespace perfsweep

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "perfsweep/constants.hpp"
 #include "perfsweep/domain.hpp"
 #include "perfsweep/error.hpp"
 #include "perfsweep/random.hpp"
@@ -44,30 +45,12 @@ struct Region {
   double initial_risk;
 };
 
-/// The constants of the claims' assumptions. NaN means "not known", which makes a claim that
-/// needs the constant not applicable.
-struct Constants {
-  double L = not_a_number;        ///< ∇ℓ is L-Lipschitz in θ
-  double L_tilde = not_a_number;  ///< |J(θ; a) − J(θ; b)| ≤ L̃ε‖a − b‖
-  double sigma0 = not_a_number;  ///< the batch gradient's variance is at most σ₀² + σ₁²‖∇J‖²
-  double sigma1 = 0;
-  double G = not_a_number;          ///< E‖gradient‖₂² ≤ G²
-  double Delta0 = not_a_number;     ///< V(θ₀) − inf J, or more
-  double G_max = not_a_number;      ///< E‖gradient‖∞² ≤ G_max²
-  double lipschitz = not_a_number;  ///< ‖∇ℓ‖₂ ≤ lipschitz for every sample
-  bool convex = false;              ///< ℓ is convex in θ
-  bool global = false;              ///< they hold for every θ, not only for ‖θ‖ ≤ radius
-};
-
 /// A point of the domain whose risk is at most `gap` above the smallest.
 struct Optimum {
   Vector theta;
   double risk;
   double gap = 0;
 };
-
-/// To be called now and then in a long computation: it throws if the job is stopping.
-using Interruption = std::function<void()>;
 
 /// What a Problem and a Classifier have in common. One object serves every ε, seed and thread,
 /// so its methods keep no state.
@@ -90,6 +73,9 @@ class Model {
   virtual std::optional<Constants> constants(const Region& /*region*/) const { return {}; }
   /// The performatively stable point, if it is known; the run then records `distance`, ‖θ − θ*‖².
   virtual std::optional<Vector> stable_point(double /*epsilon*/) const { return {}; }
+  /// The minimiser θ_PO of V(θ) = J(θ; θ), if it is known; the run then records
+  /// `distance_to_optimum`, ‖θ − θ_PO‖².
+  virtual std::optional<Vector> performative_optimum(double /*epsilon*/) const { return {}; }
   /// Further traces: their names, and their values at a deployed model in the same order.
   virtual std::vector<std::string> measure_names() const { return {}; }
   virtual std::vector<double> measures(const Deployment& /*deployed*/) const { return {}; }
@@ -120,6 +106,9 @@ class Classifier : public Model {
   virtual Vector respond(const Deployment& deployed, Vector row) const = 0;
   /// Positive where θ predicts the label +1.
   virtual double score(const Vector& theta, const Vector& z) const = 0;
+  /// True if the mean loss on any rows is smooth and has exactly one minimiser. The stable point is
+  /// then searched for by retraining, and the run records `distance` where that converges.
+  virtual bool has_unique_minimiser() const { return false; }
   /// The minimum of the mean loss on `rows`, which have responded already.
   virtual std::optional<Optimum> optimum(const Rows& /*rows*/, const Domain& /*domain*/,
                                          const Interruption& /*interruption*/) const {

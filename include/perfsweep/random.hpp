@@ -21,6 +21,7 @@ enum class Purpose : std::uint32_t {
   split = 9,
   population = 10,
   check = 11,
+  rule = 12,
 };
 
 /// A counter-based stream (Philox4x32-10) with key `seed` and counter (index, block, purpose).

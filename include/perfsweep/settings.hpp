@@ -30,6 +30,11 @@ struct Key {
   bool excludes_minimum = false;
   /// The choices of a word. On a number, the one word that stands for infinity, such as "full".
   std::vector<std::string> words = {};
+  bool excludes_maximum = false;
+  /// Whether a number may also be given as a formula, which is kept as text.
+  bool takes_formula = false;
+  /// False keeps a key out of `[grid]` although it takes one value.
+  bool may_be_axis = true;
 
   static Key flag(std::string name, bool fallback, std::string help);
   static Key number(std::string name, double fallback, std::string help);
@@ -40,6 +45,7 @@ struct Key {
   Key at_least(double limit) const;
   Key above(double limit) const;
   Key at_most(double limit) const;
+  Key below(double limit) const;
   Key or_infinite(std::string word) const;
 };
 

@@ -74,6 +74,12 @@ Key Key::at_most(double limit) const {
   return key;
 }
 
+Key Key::below(double limit) const {
+  Key key = at_most(limit);
+  key.excludes_maximum = true;
+  return key;
+}
+
 Key Key::or_infinite(std::string word) const {
   Key key = *this;
   key.words = {std::move(word)};

@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/file_sweep.hpp"
 #include "core/target.hpp"
+#include "core/variables.hpp"
 
 namespace perfsweep::cli {
 namespace {
@@ -28,21 +29,24 @@ std::string variant_cells(const Grid& grid, std::size_t variant) {
   return cells;
 }
 
-// A trace gives its last checkpoint.
-std::vector<const Variable*> exported_variables(const Layout& layout) {
+// A trace gives its last checkpoint. The variables that came after the first release have the last
+// columns, so that the others keep their positions.
+std::vector<const Variable*> exported_variables(const Layout& layout, bool later) {
   std::vector<const Variable*> variables;
   for (const Variable::Shape shape : {Variable::Shape::trace, Variable::Shape::scalar}) {
     for (const Variable& variable : layout.variables) {
-      if (variable.shape == shape) variables.push_back(&variable);
+      if (variable.shape == shape && is_later_variable(variable, layout) == later)
+        variables.push_back(&variable);
     }
   }
   return variables;
 }
 
 // For each of `count` runs from `first`, its values as CSV cells, each after a comma.
-std::vector<std::string> value_cells(const FileSweep& sweep, std::size_t first, std::size_t count) {
+std::vector<std::string> value_cells(const FileSweep& sweep, std::size_t first, std::size_t count,
+                                     bool later) {
   std::vector<std::string> cells(count);
-  for (const Variable* variable : exported_variables(sweep.layout())) {
+  for (const Variable* variable : exported_variables(sweep.layout(), later)) {
     const std::size_t width = sweep.layout().width(*variable);
     const std::vector<double> values = sweep.values(*variable, first, count);
     for (std::size_t i = 0; i < count; ++i) {
@@ -67,23 +71,24 @@ void print_rows(const FileSweep& sweep) {
   const std::size_t block =
       std::clamp<std::size_t>((1 << 18) / sweep.layout().checkpoints, 1, 4096);
   std::size_t first = 0;
-  std::vector<std::string> values;
+  std::vector<std::string> values, later_values;
   for (std::size_t run = 0; run < status.size(); ++run) {
     if (status[run] == Status::not_requested) continue;
     if (run >= first + values.size()) {
       first = run;
       std::size_t end = std::min(run + block, status.size());
       while (status[end - 1] == Status::not_requested) --end;
-      values = value_cells(sweep, first, end - first);
+      values = value_cells(sweep, first, end - first, false);
+      later_values = value_cells(sweep, first, end - first, true);
     }
     const Place at = grid.place_of(run);
     const auto message = static_cast<std::uint8_t>(failures[run]);
     const bool has_message = status[run] == Status::failed && message < messages.size();
-    fmt::print("{}{},{},{},{},{}{},{},{}\n", variant_cells(grid, at.variant),
+    fmt::print("{}{},{},{},{},{}{},{},{}{}\n", variant_cells(grid, at.variant),
                grid.epsilon[at.epsilon], grid.K[at.K], grid.T[at.T], grid.seeds[at.seed],
                status_names.at(static_cast<std::size_t>(status[run])), values[run - first],
                is_finished(status[run]) ? name_of(static_cast<Target>(kernels[run])) : "",
-               has_message ? text_cell(messages[message]) : "");
+               has_message ? text_cell(messages[message]) : "", later_values[run - first]);
   }
 }
 
@@ -102,10 +107,12 @@ int export_command(const ExportOptions& options) {
   }
   for (const Axis& axis : sweep.grid().extra) fmt::print("{},", text_cell(axis.name));
   fmt::print("epsilon,K,T,seed,status");
-  for (const Variable* variable : exported_variables(sweep.layout())) {
-    fmt::print(",{}", text_cell(variable->name));
+  for (const bool later : {false, true}) {
+    for (const Variable* variable : exported_variables(sweep.layout(), later)) {
+      fmt::print(",{}", text_cell(variable->name));
+    }
+    fmt::print("{}", later ? "\n" : ",kernel,failure");
   }
-  fmt::print(",kernel,failure\n");
   print_rows(sweep);
   return exit_status::success;
 }

@@ -8,6 +8,7 @@
 #include "cli/commands.hpp"
 #include "cli/file_sweep.hpp"
 #include "cli/findings_json.hpp"
+#include "rates/metric.hpp"
 #include "rates/rate_sentence.hpp"
 
 namespace perfsweep::cli {
@@ -149,7 +150,8 @@ void print_stability(const rates::Sweep& sweep, const rates::Findings& findings)
 
 int fit_command(const FitOptions& options) {
   const FileSweep sweep(options.selection);
-  const std::string metric = options.metric.value_or(options.along ? "sps" : "sps_mean");
+  const std::string metric =
+      options.metric ? *options.metric : rates::default_metric(sweep, options.along);
   const rates::Findings findings = rates::fit_sweep(sweep, {metric, options.along}, options.law);
   if (options.json) {
     fmt::print("{}\n", fit_json(sweep, findings));
@@ -172,7 +174,7 @@ Action define_fit(CLI::App& command) {
   add_selection(command, options->selection);
   command.add_option(
       "--metric", options->metric,
-      "A per-run variable, or a trace's last checkpoint (sps_mean; with --along, sps)");
+      "A per-run variable, or a trace's last checkpoint (by default one that suits the rule)");
   command.add_flag("--along", options->along, "Fit a trace against t, within the longest runs");
   add_formula(command, "--law", options->law, "Test a shape in T with an unknown constant");
   add_json(command, options->json);

@@ -25,7 +25,7 @@ const std::vector<Command> commands = {
     {"plan", "Check a spec and estimate its cost", define_plan},
     {"run", "Do the runs of a spec that FILE lacks", define_run},
     {"check", "Test a spec's gradient and sampler", define_check},
-    {"problems", "List the problems, with their keys and defaults", define_problems},
+    {"problems", "List the problems and rules, with their keys and defaults", define_problems},
     {"status", "Count the runs and show the provenance", define_status},
     {"merge", "Join result files of one experiment", define_merge},
     {"withdraw", "Take back pending and failed runs", define_withdraw},

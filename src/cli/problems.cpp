@@ -3,7 +3,10 @@
 #include "cli/commands.hpp"
 #include "data/data_set.hpp"
 #include "problems/registry.hpp"
+#include "rules/registry.hpp"
 #include "spec/keys.hpp"
+#include "spec/kinds.hpp"
+#include "text/names.hpp"
 
 namespace perfsweep::cli {
 namespace {
@@ -26,13 +29,29 @@ void print_problem(const ProblemKind& kind) {
       kind.keys);
 }
 
-int problems_command(const std::string& plugin) {
-  if (!plugin.empty()) {
-    print_problem(problems::is_plugin_path(plugin) ? problems::load_plugin(plugin)
-                                                   : problems::find_problem(plugin));
+void print_rule(const RuleKind& kind) {
+  print_keys(fmt::format("rule {}: {}", kind.name, kind.summary), kind.keys);
+}
+
+void print_one(const std::string& name) {
+  if (spec::is_plugin_path(name)) {
+    return spec::is_rule_plugin(name) ? print_rule(spec::load_rule_plugin(name))
+                                      : print_problem(spec::load_problem_plugin(name));
+  }
+  for (const RuleKind& kind : rules::built_in_rules()) {
+    if (text::same_name(kind.name, name)) return print_rule(kind);
+  }
+  print_problem(spec::find_problem(name));
+}
+
+int problems_command(const std::string& name) {
+  if (!name.empty()) {
+    print_one(name);
     return exit_status::success;
   }
   for (const ProblemKind& kind : problems::built_in_problems()) print_problem(kind);
+  print_keys("[problem], of every kind", spec::population_keys());
+  for (const RuleKind& kind : rules::built_in_rules()) print_rule(kind);
   print_keys("[data], from a file", data::file_data_keys());
   print_keys("[data], synthetic", data::synthetic_data_keys());
   print_keys("[method]", spec::method_keys());
@@ -44,7 +63,7 @@ int problems_command(const std::string& plugin) {
 
 Action define_problems(CLI::App& command) {
   const auto kind = std::make_shared<std::string>();
-  command.add_option("KIND", *kind, "Only this problem, or this plug-in");
+  command.add_option("KIND", *kind, "Only this problem, rule or plug-in");
   return [kind] { return problems_command(*kind); };
 }
 

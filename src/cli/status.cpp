@@ -1,11 +1,14 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/file_sweep.hpp"
 #include "core/target.hpp"
+#include "core/timetable.hpp"
 #include "spec/experiment_json.hpp"
 #include "store/format.hpp"
 #include "store/reader.hpp"
@@ -16,13 +19,14 @@ namespace perfsweep::cli {
 namespace {
 
 struct StatusOptions {
-  std::string file;
+  Selection selection;
   bool json = false;
 };
 
-nlohmann::ordered_json status_of(const std::string& path) {
+nlohmann::ordered_json status_of(const Selection& selection) {
   using Json = nlohmann::ordered_json;
-  const store::ResultReader file(path);
+  const FileSweep selected(selection);
+  const store::ResultReader& file = selected.reader();
   const Experiment& experiment = file.experiment();
   const Grid& grid = experiment.grid;
   const std::vector<std::int8_t> kernels = file.kernels();
@@ -31,15 +35,19 @@ nlohmann::ordered_json status_of(const std::string& path) {
   std::array<std::size_t, 5> counts{};
   std::map<std::size_t, std::size_t> runs_by_kernel;
   std::map<std::size_t, std::size_t> runs_by_failure;
+  StepCounts step_counts(experiment);
   double steps = 0;
+  // The snapshots of the runs that were not selected are left out as those of finished runs are.
+  std::vector<Status> open = selected.status();
+  std::ranges::replace(open, Status::not_requested, Status::done);
   double steps_done =
-      store::SnapshotFile(std::filesystem::canonical(path), experiment, file.status()).steps();
-  for (std::size_t run = 0; run < file.status().size(); ++run) {
-    const Status status = file.status()[run];
+      store::SnapshotFile(std::filesystem::canonical(selection.file), experiment, open).steps();
+  for (std::size_t run = 0; run < selected.status().size(); ++run) {
+    const Status status = selected.status()[run];
     ++counts.at(static_cast<std::size_t>(status));
     if (status == Status::not_requested) continue;
     const Place at = grid.place_of(run);
-    const double own_steps = static_cast<double>(grid.K[at.K]) * static_cast<double>(grid.T[at.T]);
+    const double own_steps = step_counts.of(at);
     steps += own_steps;
     if (status == Status::failed) ++runs_by_failure[static_cast<std::uint8_t>(failures[run])];
     if (!is_finished(status)) continue;
@@ -78,7 +86,7 @@ nlohmann::ordered_json status_of(const std::string& path) {
 }
 
 int status_command(const StatusOptions& options) {
-  const nlohmann::ordered_json status = status_of(options.file);
+  const nlohmann::ordered_json status = status_of(options.selection);
   if (options.json) {
     fmt::print("{}\n", status.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
     return exit_status::success;
@@ -117,7 +125,7 @@ int status_command(const StatusOptions& options) {
 
 Action define_status(CLI::App& command) {
   const auto options = std::make_shared<StatusOptions>();
-  add_result_file(command, options->file);
+  add_selection(command, options->selection);
   add_json(command, options->json);
   return [options] { return status_command(*options); };
 }

@@ -147,17 +147,15 @@ std::vector<std::uint64_t> Coordinator::give_up_on_stuck(const ResultSink& sink)
 }
 
 void Coordinator::assign(RunQueue& queue, const ResultSink& sink) {
-  // Until a task has been timed, costs may be far off, and each task is a single bundle.
-  const double cost_per_second = recent_seconds_ > 0 ? recent_cost_ / recent_seconds_ : 0;
   const double short_cost =
-      std::clamp(small_part * queue.cost_per_thread(), always_short_seconds * cost_per_second,
-                 longest_short_seconds * cost_per_second);
+      std::clamp(small_part * queue.cost_per_thread(), always_short_seconds * cost_per_second(),
+                 longest_short_seconds * cost_per_second());
   const auto all_short = [short_cost](const Rank& rank) {
     return std::ranges::all_of(rank.tasks,
                                [=](const auto& task) { return task.second.cost < short_cost; });
   };
   const auto give = [&](Rank& rank) {
-    Assignment assignment = queue.take(task_seconds * cost_per_second);
+    Assignment assignment = queue.take(task_seconds * cost_per_second());
     Task& task = rank.unsent.emplace_back(Task{++tasks_made_, assignment.runs, {}});
     for (const std::uint64_t run : task.runs) {
       if (const Snapshot* snapshot = sink.snapshot_of(run)) task.snapshots.push_back(*snapshot);
@@ -194,6 +192,12 @@ void Coordinator::send_orders(bool to_all) {
   }
 }
 
+// Until a task has been timed, costs may be far off. The rate is then 0, which makes each task a
+// single bundle.
+double Coordinator::cost_per_second() const {
+  return recent_seconds_ > 0 ? recent_cost_ / recent_seconds_ : 0;
+}
+
 double Coordinator::spare_seconds() const {
   double least_cost = infinity;
   for (const Rank& rank : std::span(ranks_).subspan(1)) {
@@ -201,7 +205,7 @@ double Coordinator::spare_seconds() const {
     if (std::ssize(rank.tasks) <= rank.threads) return 0;
     least_cost = std::min(least_cost, rank.tasks.rbegin()->second.cost / rank.threads);
   }
-  return recent_seconds_ > 0 ? least_cost * recent_seconds_ / recent_cost_ : 0;
+  return cost_per_second() > 0 ? least_cost / cost_per_second() : 0;
 }
 
 bool Coordinator::any_busy() const {

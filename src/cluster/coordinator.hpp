@@ -68,6 +68,7 @@ class Coordinator {
   /// For how long every worker can go on with a task that it holds in reserve.
   double spare_seconds() const;
   bool any_busy() const;
+  double cost_per_second() const;
 
   World& world_;
   Timing timing_;

@@ -32,7 +32,7 @@ void serialize(Archive& archive, Outcome& o, unsigned /*version*/) {
 
 template <class Archive>
 void serialize(Archive& archive, Snapshot& s, unsigned /*version*/) {
-  transfer(archive, s.run, s.steps, s.state);
+  transfer(archive, s.run, s.steps, s.state, s.contents);
 }
 
 template <class Archive>

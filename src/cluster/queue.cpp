@@ -32,7 +32,13 @@ RunQueue::RunQueue(const Grid& grid, std::vector<bool> to_do, std::vector<RunCos
     cells_.push_back({static_cast<std::uint32_t>(at.variant), static_cast<std::uint32_t>(at.K),
                       static_cast<std::uint32_t>(at.T), cost});
   }
-  std::ranges::stable_sort(cells_, std::greater(), &Cell::run_cost);
+  // Runs that are short beside the making of their data set stay with the rest of their variant, so
+  // that a rank need not make it again and again.
+  std::ranges::stable_sort(cells_, std::greater(), [this](const Cell& cell) {
+    const double short_cost = 10 * costs_[cell.variant].preparation;
+    return std::tuple(std::max(cell.run_cost, short_cost),
+                      cell.run_cost < short_cost ? cell.variant : 0, cell.run_cost);
+  });
   open_next_cell();
 }
 
@@ -47,8 +53,9 @@ void RunQueue::open_next_cell() {
   // The ε of one seed share their draws, so a bundle's worth of them come together. Seeds come
   // next, since they are neighbours in the file and take one write.
   const std::size_t width = costs_[cell.variant].width;
-  for (std::size_t first = 0; first < grid_.epsilon.size(); first += width) {
-    const std::size_t end = std::min(first + width, grid_.epsilon.size());
+  const std::size_t together = costs_[cell.variant].epsilons_apart ? 1 : width;
+  for (std::size_t first = 0; first < grid_.epsilon.size(); first += together) {
+    const std::size_t end = std::min(first + together, grid_.epsilon.size());
     for (std::size_t seed = 0; seed < grid_.seeds.size(); ++seed) {
       for (std::size_t epsilon = first; epsilon < end; ++epsilon) {
         const std::size_t run = grid_.run_at({cell.variant, epsilon, cell.K, cell.T, seed});

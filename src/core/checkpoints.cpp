@@ -5,7 +5,8 @@
 #include <functional>
 #include <numeric>
 
-namespace perfsweep::inline core {
+namespace perfsweep {
+inline namespace core {
 
 std::vector<std::int64_t> checkpoint_times(std::int64_t T, std::size_t count) {
   std::vector<std::int64_t> times(count, T);
@@ -73,4 +74,5 @@ double time_average(std::span<const std::int64_t> times, std::span<const double>
   return sum / static_cast<double>(times.back());
 }
 
-}  // namespace perfsweep::inline core
+}  // namespace core
+}  // namespace perfsweep

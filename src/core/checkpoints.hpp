@@ -4,7 +4,8 @@
 #include <span>
 #include <vector>
 
-namespace perfsweep::inline core {
+namespace perfsweep {
+inline namespace core {
 
 /// `count` deployments from 0 to T, about log-spaced. Where there are too few, T repeats.
 std::vector<std::int64_t> checkpoint_times(std::int64_t T, std::size_t count);
@@ -18,4 +19,5 @@ std::vector<double> time_average_weights(std::span<const std::int64_t> times);
 double time_average(std::span<const std::int64_t> times, std::span<const double> weights,
                     std::span<const double> g);
 
-}  // namespace perfsweep::inline core
+}  // namespace core
+}  // namespace perfsweep

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 
-namespace perfsweep::inline core {
+namespace perfsweep {
+inline namespace core {
 
 /// What a variant's runs cost, in rough nanoseconds. It orders and groups them, and changes no
 /// result.
@@ -14,13 +17,23 @@ struct RunCost {
   /// How many runs fill a bundle.
   std::size_t width = 1;
 
+  /// Making the variant's data set and model, which a rank does again once it has let them go.
+  double preparation = 0;
+  /// As in DeploymentLengths.
+  double growth = 0;
+  /// Whether each ε has step sizes of its own, and so bundles of its own.
+  bool epsilons_apart = false;
+
   double of_run(std::int64_t K, std::int64_t T) const {
     constexpr double bookkeeping = 2000;
     const auto deployments = static_cast<double>(T);
-    const auto measured = static_cast<double>(checkpoints);
-    return bookkeeping + per_step * static_cast<double>(K) * deployments +
-           per_checkpoint * (deployments + 1 < measured ? deployments + 1 : measured);
+    // The sum of t^growth up to T is close to its integral up to T + ½.
+    const double stretch =
+        growth == 0 ? deployments : std::pow(deployments + 0.5, 1 + growth) / (1 + growth);
+    return bookkeeping + per_step * static_cast<double>(K) * stretch +
+           per_checkpoint * std::min(deployments + 1, static_cast<double>(checkpoints));
   }
 };
 
-}  // namespace perfsweep::inline core
+}  // namespace core
+}  // namespace perfsweep

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -9,7 +10,8 @@
 
 #include "perfsweep/settings.hpp"
 
-namespace perfsweep::inline core {
+namespace perfsweep {
+inline namespace core {
 
 /// A key that was put in `[grid]`, with its sorted values.
 struct Axis {
@@ -75,6 +77,15 @@ struct Grid {
   bool operator==(const Grid&) const = default;
 };
 
+/// What an experiment knows of one of its rules without loading it.
+struct RuleRecord {
+  /// The rule's own keys, and the keys of `[method]` that change none of its runs.
+  std::set<std::string> keys, unused_keys;
+  /// For a plug-in: the hash of the build that began the sweep, which names the rule's runs, and
+  /// the path and hash of the build that is used now. All are empty for a built-in rule.
+  std::string hash, path, build_hash;
+};
+
 /// Everything that decides a sweep's numbers: the resolved spec, as a result file holds it.
 struct Experiment {
   /// Every key that is not an axis, defaults included.
@@ -86,6 +97,9 @@ struct Experiment {
   /// The keys that belong to the plug-in, if the problem is one. They win over any key of the same
   /// name that perfsweep has gained since.
   std::optional<std::set<std::string>> plugin_keys;
+
+  /// The rules that the experiment has, by name.
+  std::map<std::string, RuleRecord> rules;
 
   bool is_plugin_key(const std::string& name) const {
     return plugin_keys && plugin_keys->contains(name);
@@ -100,6 +114,11 @@ struct Experiment {
     values.insert(fixed.all().begin(), fixed.all().end());
     return Settings(std::move(values));
   }
+  /// Whether the key is one that exists only where some rule is chosen.
+  bool is_rule_key(const std::string& name) const;
+  /// The settings without those that the variant's rule does not use.
+  Settings used_settings(std::size_t variant) const;
 };
 
-}  // namespace perfsweep::inline core
+}  // namespace core
+}  // namespace perfsweep

@@ -9,7 +9,8 @@
 #include <string>
 #include <vector>
 
-namespace perfsweep::inline core {
+namespace perfsweep {
+inline namespace core {
 
 /// Result files store these numbers, so they never change.
 enum class Status : std::int8_t {
@@ -23,6 +24,9 @@ enum class Status : std::int8_t {
 inline constexpr std::array<std::string_view, 5> status_names = {"pending", "done", "diverged",
                                                                  "failed", "not_requested"};
 
+/// A run has diverged once ‖θ‖ is above this.
+inline constexpr double diverged_norm = 1e100;
+
 /// A diverged run is a result too.
 inline bool is_finished(Status status) {
   return status == Status::done || status == Status::diverged;
@@ -30,11 +34,15 @@ inline bool is_finished(Status status) {
 
 /// A float64 variable that each run has.
 struct Variable {
-  enum class Shape { scalar, trace, parameter };
+  /// One number, one for each checkpoint, one for each parameter, or one for each of both.
+  enum class Shape { scalar, trace, parameter, trajectory };
 
   std::string name;
   Shape shape;
   std::string meaning;
+
+  bool has_checkpoints() const { return shape == Shape::trace || shape == Shape::trajectory; }
+  bool has_parameters() const { return shape == Shape::parameter || shape == Shape::trajectory; }
   bool operator==(const Variable&) const = default;
 };
 
@@ -45,8 +53,8 @@ struct Layout {
   std::size_t parameters = 0;
 
   std::size_t width(const Variable& variable) const {
-    if (variable.shape == Variable::Shape::scalar) return 1;
-    return variable.shape == Variable::Shape::trace ? checkpoints : parameters;
+    return (variable.has_checkpoints() ? checkpoints : 1) *
+           (variable.has_parameters() ? parameters : 1);
   }
   std::size_t record_size() const {
     std::size_t size = 0;
@@ -81,34 +89,21 @@ struct Layout {
   }
 };
 
-/// Copies records to a layout that includes their own. A shorter trace repeats its last value, as
-/// `t` does; anything else that is missing is NaN.
+/// Copies records to a layout whose traces and θ are at least as long. A shorter trace repeats its
+/// last value, as `t` does, and anything else that is missing is NaN. A variable that the new
+/// layout lacks is left out.
 class Widening {
  public:
-  Widening(const Layout& from, const Layout& to) : size_(to.record_size()) {
-    for (const Variable& variable : from.variables) {
-      const bool repeats = variable.shape == Variable::Shape::trace;
-      pieces_.push_back({to.offset(variable.name), from.width(variable),
-                         repeats ? to.checkpoints - from.checkpoints : 0});
-    }
-  }
-
-  void append(const double* record, std::vector<double>& records) const {
-    const std::size_t start = records.size();
-    records.resize(start + size_, std::numeric_limits<double>::quiet_NaN());
-    for (const Piece& piece : pieces_) {
-      double* end = std::copy_n(record, piece.width, &records[start + piece.offset]);
-      std::fill_n(end, piece.repeats, end[-1]);
-      record += piece.width;
-    }
-  }
+  Widening(const Layout& from, const Layout& to);
+  void append(const double* record, std::vector<double>& records) const;
 
  private:
-  struct Piece {
-    std::size_t offset, width, repeats;
+  /// A variable, as a table with a row for each checkpoint and a column for each parameter.
+  struct Table {
+    std::size_t offset, rows, columns;
   };
   std::size_t size_;
-  std::vector<Piece> pieces_;
+  std::vector<std::pair<Table, Table>> tables_;
 };
 
 /// How one run ended.
@@ -132,6 +127,10 @@ struct Snapshot {
   std::uint64_t run = 0;
   std::int64_t steps = 0;
   std::vector<double> state;
+  /// The name and the length of each part of the state, as "sps 64 risk 64 …", so that a later
+  /// release finds the parts that it knows. The first release left it empty.
+  std::string contents = {};
 };
 
-}  // namespace perfsweep::inline core
+}  // namespace core
+}  // namespace perfsweep

@@ -4,7 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
-namespace perfsweep::inline core {
+namespace perfsweep {
+inline namespace core {
 
 /// The code that computed a run, slowest first within a family of processors.
 /// Result files store these numbers, so they never change.
@@ -24,4 +25,5 @@ inline std::string_view name_of(Target target) {
   return target_names.at(static_cast<std::size_t>(target));
 }
 
-}  // namespace perfsweep::inline core
+}  // namespace core
+}  // namespace perfsweep

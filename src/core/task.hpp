@@ -5,7 +5,8 @@
 
 #include "core/record.hpp"
 
-namespace perfsweep::inline core {
+namespace perfsweep {
+inline namespace core {
 
 /// Runs to do, by their number in the grid, and the snapshots that some of them start from.
 struct Task {
@@ -31,4 +32,5 @@ class Supervisor {
   virtual void accept(Snapshot snapshot) = 0;
 };
 
-}  // namespace perfsweep::inline core
+}  // namespace core
+}  // namespace perfsweep

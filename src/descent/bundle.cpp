@@ -1,7 +1,9 @@
 #include "descent/bundle.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <optional>
+
+#include "descent/stepper.hpp"
 
 namespace perfsweep::descent {
 namespace {
@@ -13,124 +15,83 @@ constexpr double most_segment_steps = 2016;
 
 struct Stopped {};
 
-void begin_run(const Variant& variant, RunState& run) {
-  run.numbers.assign(run.size(variant.twin), 0);
-  std::fill_n(run.record(), run.record_size, not_a_number);
-  const Vector start = variant.start(run.seed);
-  std::copy(start.begin(), start.end(), run[RunState::theta].begin());
-  if (variant.twin) std::copy(start.begin(), start.end(), run[RunState::twin_theta].begin());
+std::int64_t longest_segment(double nanoseconds_per_step, int threads) {
+  // A team of threads is started anew for each segment, so theirs are longer.
+  const double length = segment_nanoseconds * (threads > 1 ? 8 * threads : 1);
+  return static_cast<std::int64_t>(
+      std::clamp(length / nanoseconds_per_step, 1.0, most_segment_steps));
 }
-
-// Feeds the kernel with step sizes and draws.
-class Stepper {
- public:
-  Stepper(const Variant& variant, const Course& course, const RowSource& source)
-      : variant_(variant), course_(course), source_(source) {}
-
-  void advance(std::span<RunState> runs, std::int64_t steps_done, std::size_t steps, int threads) {
-    gamma_.resize(steps);
-    course_.schedule.fill(steps_done, gamma_);
-    const bool draws_rows = variant_.classifier != nullptr && std::isfinite(variant_.batch);
-    const std::size_t batch = draws_rows ? static_cast<std::size_t>(variant_.batch) : 0;
-    if (draws_.size() < runs.size() * steps * batch) draws_.resize(runs.size() * steps * batch);
-
-    lanes_.clear();
-    std::span<std::uint32_t> draws(draws_.data(), 0);
-    for (RunState& run : runs) {
-      if (draws_rows && (lanes_.empty() || lanes_.back().seed != run.seed)) {
-        draws = {draws.data() + draws.size(), steps * batch};
-        source_.draw(run.seed, steps_done * batch, draws);
-      }
-      lanes_.push_back({run.seed, run.epsilon, draws, run[RunState::theta], run[RunState::deployed],
-                        sum_of(run, RunState::theta_sum)});
-    }
-    variant_.kernel->advance(source_.objective(), course_.K, {steps_done, gamma_}, lanes_, threads);
-    if (!variant_.twin) return;
-    for (std::size_t i = 0; i < runs.size(); ++i) {
-      lanes_[i].theta = runs[i][RunState::twin_theta];
-      lanes_[i].deployed = runs[i][RunState::twin_deployed];
-      lanes_[i].theta_sum = sum_of(runs[i], RunState::twin_theta_sum);
-    }
-    variant_.kernel->advance(source_.twin(), course_.K, {steps_done, gamma_}, lanes_, threads);
-  }
-
- private:
-  std::span<double> sum_of(RunState& run, RunState::Part part) const {
-    return variant_.domain.constrained() ? run[part] : std::span<double>();
-  }
-
-  const Variant& variant_;
-  const Course& course_;
-  const RowSource& source_;
-  std::vector<double> gamma_;
-  std::vector<std::uint32_t> draws_;
-  std::vector<kernels::Lane> lanes_;
-};
 
 }  // namespace
 
-void descend(const Variant& variant, const Recorder& recorder, const Course& course,
-             std::vector<RunState> runs, std::int64_t steps_done, Supervisor& supervisor,
-             const std::function<void(RunState&)>& ended) {
+void run_to_end(const Variant& variant, const Recorder& recorder, const Timetable& timetable,
+                std::vector<RunState> runs, std::int64_t steps_done, Supervisor& supervisor,
+                const std::function<void(RunState&)>& ended) {
   const RowSource source(variant, runs.front().seed);
-  Stepper stepper(variant, course, source);
-  const RunCost cost = variant.cost();
-  const std::int64_t all_steps = course.K * course.T;
-  const double step_cost = cost.of_run(course.K, course.T) / static_cast<double>(all_steps);
-  for (RunState& run : runs) {
-    if (run.numbers.empty()) begin_run(variant, run);
+  const StateLayout& layout = recorder.state();
+  std::optional<Stepper> stepper(std::in_place, variant, layout, source, runs);
+  if (steps_done == 0) {
+    for (RunState& run : runs) {
+      run.numbers.assign(layout.size(), 0);
+      std::fill_n(run.record(), layout.record_size(), not_a_number);
+    }
+    stepper->begin();
   }
 
+  const RunCost cost = variant.cost();
+  const double step_cost =
+      cost.of_run(timetable.K(), timetable.T()) / static_cast<double>(timetable.steps());
+  const std::span<const std::int64_t> checkpoints = timetable.checkpoint_steps();
   // A run that was snapshotted at a checkpoint takes that checkpoint again.
-  std::size_t checkpoint = 0;
-  while (course.times[checkpoint] * course.K < steps_done) ++checkpoint;
+  std::size_t checkpoint = std::ranges::lower_bound(checkpoints, steps_done) - checkpoints.begin();
+  Timetable::Moment now = timetable.after(steps_done);
+  std::vector<double> gamma;
   std::uint64_t round = supervisor.snapshot_round();
+
   const auto hand_in_snapshots = [&] {
     for (const RunState& run : runs) {
-      if (run.status == Status::pending)
-        supervisor.accept(Snapshot{run.run, steps_done, run.numbers});
+      if (run.status == Status::pending && now.steps > 0)
+        supervisor.accept(layout.save(run, now.steps));
     }
   };
   const Interruption interruption = [&supervisor] {
     if (supervisor.stop_requested()) throw Stopped();
   };
+  const auto take_checkpoint = [&] {
+    recorder.measure(runs, checkpoint++, {timetable, source, supervisor.threads(), interruption});
+    for (RunState& run : runs) {
+      if (now.steps < timetable.steps() && run.status != Status::diverged) continue;
+      recorder.conclude(run, {timetable, source, supervisor.threads(), interruption});
+      supervisor.advance(step_cost * static_cast<double>(timetable.steps() - now.steps));
+      ended(run);
+    }
+    const auto has_ended = [](const RunState& run) { return run.status != Status::pending; };
+    if (std::erase_if(runs, has_ended) > 0 && !runs.empty())
+      stepper.emplace(variant, layout, source, runs);
+  };
 
-  while (true) {
-    if (steps_done == course.times[checkpoint] * course.K) {
-      recorder.measure(runs, course, checkpoint++, source, supervisor.threads());
-      for (RunState& run : runs) {
-        if (steps_done < all_steps && run.status != Status::diverged) continue;
-        try {
-          recorder.conclude(run, course, source, supervisor.threads(), interruption);
-        } catch (const Stopped&) {
-          hand_in_snapshots();
-          return;
-        }
-        supervisor.advance(step_cost * static_cast<double>(all_steps - steps_done));
-        ended(run);
-      }
-      std::erase_if(runs, [](const RunState& run) { return run.status != Status::pending; });
+  try {
+    while (true) {
+      if (now.steps == checkpoints[checkpoint]) take_checkpoint();
       if (runs.empty()) return;
+      const int threads = supervisor.threads();
+      const std::int64_t most_steps =
+          longest_segment(cost.per_step * static_cast<double>(runs.size()), threads);
+      Timetable::Moment next = now;
+      const Segment segment = timetable.next_segment(
+          next, std::min(most_steps, checkpoints[checkpoint] - now.steps), gamma);
+      stepper->advance(segment, threads, interruption);
+      now = next;
+      supervisor.advance(step_cost * static_cast<double>(segment.gamma.size() * runs.size()));
+      if (supervisor.stop_requested()) break;
+      if (const std::uint64_t asked = supervisor.snapshot_round();
+          std::exchange(round, asked) != asked)
+        hand_in_snapshots();
     }
-
-    const int threads = supervisor.threads();
-    // A team of threads is started anew for each segment, so theirs are longer.
-    const double length = segment_nanoseconds * (threads > 1 ? 8 * threads : 1);
-    const auto longest_segment = static_cast<std::int64_t>(std::clamp(
-        length / (cost.per_step * static_cast<double>(runs.size())), 1.0, most_segment_steps));
-    const std::int64_t steps =
-        std::min(longest_segment, course.times[checkpoint] * course.K - steps_done);
-    stepper.advance(runs, steps_done, steps, threads);
-    steps_done += steps;
-    supervisor.advance(step_cost * static_cast<double>(steps * runs.size()));
-
-    const bool stopping = supervisor.stop_requested();
-    if (stopping || round != supervisor.snapshot_round()) {
-      round = supervisor.snapshot_round();
-      hand_in_snapshots();
-    }
-    if (stopping) return;
+  } catch (const Stopped&) {
+    // A long search was given up. The runs are still as they were at `now`.
   }
+  hand_in_snapshots();
 }
 
 }  // namespace perfsweep::descent

@@ -7,11 +7,19 @@
 #include <set>
 
 #include "descent/bundle.hpp"
+#include "descent/checks.hpp"
 
 namespace perfsweep::descent {
 namespace {
 
-constexpr std::size_t kept_variants = 8;
+// Variants are kept for their next task while they are few, and their data sets fit in this much.
+constexpr std::size_t most_kept_variants = 64;
+constexpr std::size_t most_kept_bytes = 512 << 20;
+
+std::size_t bytes_of(const data::DataSet& data) {
+  return (data.train.size() + data.test.size() + data.population.size()) *
+         (data.train.stride() + 1) * sizeof(double);
+}
 
 bool same_data(const Settings& a, const Settings& b) {
   static const std::set<std::string> deciding = [] {
@@ -39,6 +47,17 @@ void check_variable_names(const Layout& layout, const Grid& grid) {
   for (const Axis& axis : grid.extra) claim(axis.name);
 }
 
+// Gives the run the snapshot's numbers, and returns the steps that they stand for.
+std::int64_t resume(RunState& run, const Snapshot& snapshot, const StateLayout& layout) {
+  run.numbers = layout.restore(snapshot);
+  if (!run.numbers.empty()) return snapshot.steps;
+  fmt::print(stderr,
+             "perfsweep: warning: the snapshot of the run with epsilon = {} and seed {} lacks a "
+             "part of its state, so that run starts again\n",
+             run.epsilon, run.seed);
+  return 0;
+}
+
 std::string current_message() {
   try {
     throw;
@@ -52,10 +71,11 @@ std::string current_message() {
 }  // namespace
 
 struct Engine::Prepared {
-  Prepared(std::size_t index, Settings settings, const ProblemKind& kind,
-           std::shared_ptr<const data::DataSet> data, Target target)
+  Prepared(const Engine& engine, std::size_t index, std::shared_ptr<const data::DataSet> data)
       : index(index),
-        variant(std::move(settings), kind, std::move(data), target),
+        variant(engine.experiment_, index, *engine.inputs_.kind,
+                spec::load_rule(engine.experiment_, Method(engine.experiment_, index).rule),
+                std::move(data), engine.target_),
         recorder(variant) {}
 
   std::size_t index;
@@ -63,12 +83,13 @@ struct Engine::Prepared {
   Recorder recorder;
 };
 
-/// What the runs of one bundle share.
+/// Runs that step together: they have one timetable, and have done the same steps.
 struct Engine::Bundle {
   const Prepared& prepared;
-  const Course& course;
   const Widening& widening;
-  std::int64_t steps_done;
+  const Timetable& timetable;
+  std::int64_t steps_done = 0;
+  std::vector<RunState> runs = {};
 };
 
 Engine::Engine(Experiment experiment, spec::Inputs inputs, Target target)
@@ -79,20 +100,35 @@ std::shared_ptr<const Engine::Prepared> Engine::prepare(std::size_t variant) {
   for (const auto& prepared : recent_) {
     if (prepared->index == variant) return prepared;
   }
-  Settings settings = experiment_.settings(variant);
+  const Settings settings = experiment_.settings(variant);
   std::shared_ptr<const data::DataSet> data;
   for (const auto& prepared : recent_) {
     if (same_data(settings, prepared->variant.settings)) data = prepared->variant.data;
   }
-  if (recent_.size() == kept_variants) recent_.pop_front();
+  // A new data set is taken to be as large as the last, and room is made before it is.
+  const std::size_t expected_bytes =
+      data || recent_.empty() ? 0 : bytes_of(*recent_.back()->variant.data);
+  while (!recent_.empty() && (recent_.size() >= most_kept_variants ||
+                              kept_bytes() + expected_bytes > most_kept_bytes)) {
+    recent_.pop_front();
+  }
   if (!data) {
     data = std::make_shared<data::DataSet>(
         inputs_.kind->uses_data
             ? data::make_data_set(spec::data_settings(experiment_, variant), inputs_.table.get())
             : data::DataSet{});
   }
-  return recent_.emplace_back(
-      std::make_shared<Prepared>(variant, std::move(settings), *inputs_.kind, data, target_));
+  return recent_.emplace_back(std::make_shared<Prepared>(*this, variant, data));
+}
+
+std::size_t Engine::kept_bytes() const {
+  std::set<const data::DataSet*> counted;
+  std::size_t bytes = 0;
+  for (const auto& prepared : recent_) {
+    if (counted.insert(prepared->variant.data.get()).second)
+      bytes += bytes_of(*prepared->variant.data);
+  }
+  return bytes;
 }
 
 std::shared_ptr<const Variant> Engine::variant(std::size_t index) {
@@ -100,7 +136,9 @@ std::shared_ptr<const Variant> Engine::variant(std::size_t index) {
   return {prepared, &prepared->variant};
 }
 
-Layout Engine::layout_of(std::size_t variant) { return prepare(variant)->recorder.layout(); }
+Layout Engine::layout_of(std::size_t variant) {
+  return prepare(variant)->recorder.record().stored();
+}
 
 Survey Engine::survey(const spec::Spec& spec) {
   const Grid& grid = experiment_.grid;
@@ -115,11 +153,11 @@ Survey Engine::survey(const spec::Spec& spec) {
       if (!prepared || prepared->index != at.variant) {
         if (!prepared && inputs_.table) survey.notes.push_back(variant(at.variant)->data->summary);
         prepared = prepare(at.variant);
-        survey.layout.include(prepared->recorder.layout());
+        survey.layout.include(prepared->recorder.record().stored());
         survey.costs[at.variant] = prepared->variant.cost();
         survey.uses_simd |= prepared->variant.target != Target::reference;
       }
-      prepared->variant.check(grid.epsilon[at.epsilon], grid.K[at.K], grid.T[at.T]);
+      check_cell(prepared->variant, grid.epsilon[at.epsilon], grid.K[at.K], grid.T[at.T]);
       run += grid.seeds.size() - 1 - at.seed;  // the other seeds pass or fail alike
     }
     check_variable_names(survey.layout, grid);
@@ -135,42 +173,40 @@ void Engine::execute(const Task& task, const Layout& layout, Supervisor& supervi
   for (const Snapshot& snapshot : task.snapshots) snapshots[snapshot.run] = &snapshot;
 
   for (std::size_t next = 0; next < task.runs.size() && !supervisor.stop_requested();) {
-    const Place cell = grid.place_of(task.runs[next]);
-    const auto prepared = prepare(cell.variant);
+    const Place first = grid.place_of(task.runs[next]);
+    const auto prepared = prepare(first.variant);
     const Variant& variant = prepared->variant;
-    const Layout& own = prepared->recorder.layout();
-    const Course course(variant, grid.K[cell.K], grid.T[cell.T]);
-    const Widening widening(own, layout);
-    const std::size_t record_size = own.record_size();
+    const Timetable timetable =
+        variant.timetable(grid.epsilon[first.epsilon], grid.K[first.K], grid.T[first.T]);
+    const Widening widening(prepared->recorder.record().whole(), layout);
 
     // Neighbours share a bundle while they are at the same step, and can share their rows.
-    Bundle bundle{*prepared, course, widening, 0};
-    std::vector<RunState> runs;
+    Bundle bundle{*prepared, widening, timetable};
     for (; next < task.runs.size() && !supervisor.stop_requested(); ++next) {
       const Place at = grid.place_of(task.runs[next]);
-      if (at.variant != cell.variant || at.K != cell.K || at.T != cell.T) break;
+      if (at.variant != first.variant || at.K != first.K || at.T != first.T) break;
+      if (at.epsilon != first.epsilon && variant.steps_depend_on_epsilon()) break;
       RunState run{task.runs[next], static_cast<std::uint64_t>(grid.seeds[at.seed]),
-                   grid.epsilon[at.epsilon], own.parameters, record_size};
-      std::int64_t steps_done = 0;
-      const auto found = snapshots.find(run.run);
-      if (found != snapshots.end() && found->second->state.size() == run.size(variant.twin)) {
-        steps_done = found->second->steps;
-        run.numbers = found->second->state;
-      }
-      if (!runs.empty() &&
-          (runs.size() == variant.kernel->width() || steps_done != bundle.steps_done ||
-           (variant.has_own_rows() && run.seed != runs.back().seed))) {
-        run_bundle(bundle, std::exchange(runs, {}), supervisor);
+                   grid.epsilon[at.epsilon]};
+      const auto snapshot = snapshots.find(run.run);
+      const std::int64_t steps_done =
+          snapshot == snapshots.end() ? 0
+                                      : resume(run, *snapshot->second, prepared->recorder.state());
+      if (!bundle.runs.empty() &&
+          (bundle.runs.size() == variant.width() || steps_done != bundle.steps_done ||
+           (variant.method.has_own_rows() && run.seed != bundle.runs.back().seed))) {
+        run_bundle(bundle, supervisor);
+        bundle.runs.clear();
       }
       bundle.steps_done = steps_done;
-      runs.push_back(std::move(run));
+      bundle.runs.push_back(std::move(run));
     }
-    run_bundle(bundle, std::move(runs), supervisor);
+    run_bundle(bundle, supervisor);
   }
 }
 
-void Engine::run_bundle(const Bundle& bundle, std::vector<RunState> runs, Supervisor& supervisor) {
-  if (runs.empty() || supervisor.stop_requested()) return;
+void Engine::run_bundle(const Bundle& bundle, Supervisor& supervisor) {
+  if (bundle.runs.empty() || supervisor.stop_requested()) return;
   const Prepared& prepared = bundle.prepared;
   const auto kernel = static_cast<std::int8_t>(prepared.variant.target);
   const auto hand_in = [&](const Outcome& outcome, const double* record) {
@@ -179,18 +215,21 @@ void Engine::run_bundle(const Bundle& bundle, std::vector<RunState> runs, Superv
     supervisor.accept(results);
   };
   try {
-    descend(prepared.variant, prepared.recorder, bundle.course, runs, bundle.steps_done, supervisor,
-            [&](RunState& run) {
-              hand_in({run.run, run.status, kernel}, run.record());
-            });
+    run_to_end(prepared.variant, prepared.recorder, bundle.timetable, bundle.runs,
+               bundle.steps_done, supervisor, [&](RunState& run) {
+                 hand_in({run.run, run.status, kernel}, run.record());
+               });
   } catch (...) {
-    if (runs.size() == 1) {
-      hand_in({runs[0].run, Status::failed, kernel, current_message()},
-              std::vector(runs[0].record_size, not_a_number).data());
+    if (bundle.runs.size() == 1) {
+      hand_in({bundle.runs[0].run, Status::failed, kernel, current_message()},
+              std::vector(prepared.recorder.state().record_size(), not_a_number).data());
       return;
     }
-    // Find the run that threw; the others get their results alone.
-    for (RunState& run : runs) run_bundle(bundle, {std::move(run)}, supervisor);
+    // Each run is tried alone, so that only the one that threw fails.
+    for (const RunState& run : bundle.runs) {
+      run_bundle({prepared, bundle.widening, bundle.timetable, bundle.steps_done, {run}},
+                 supervisor);
+    }
   }
 }
 

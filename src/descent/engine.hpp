@@ -13,8 +13,6 @@
 namespace perfsweep::descent {
 
 class Variant;
-struct Course;
-struct RunState;
 
 /// What is known of a spec's runs before any is done.
 struct Survey {
@@ -44,13 +42,15 @@ class Engine {
   struct Bundle;
 
   std::shared_ptr<const Prepared> prepare(std::size_t variant);
-  void run_bundle(const Bundle& bundle, std::vector<RunState> runs, Supervisor& supervisor);
+  std::size_t kept_bytes() const;
+  static void run_bundle(const Bundle& bundle, Supervisor& supervisor);
 
   const Experiment experiment_;
   const spec::Inputs inputs_;
   const Target target_;
   std::mutex mutex_;
-  /// The variants used last, oldest first. Each may hold a data set, so only a few are kept.
+  /// The variants used last, oldest first. Each may hold a data set, which bounds how many are
+  /// kept.
   std::deque<std::shared_ptr<const Prepared>> recent_;
 };
 

@@ -1,23 +1,18 @@
 #include "descent/recording.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "core/checkpoints.hpp"
 #include "problems/vectors.hpp"
-#include "text/names.hpp"
 
 namespace perfsweep::descent {
 namespace {
 
-using enum Variable::Shape;
-
-constexpr double diverged_norm = 1e100;
+using kernels::Measurement;
+using Wanted = kernels::Kernel::Wanted;
 
 double distance_between(std::span<const double> a, std::span<const double> b) {
-  if (a.size() != b.size()) throw std::length_error("a point's length is not that of θ");
   double squares = 0;
   for (std::size_t i = 0; i < a.size(); ++i) squares += (a[i] - b[i]) * (a[i] - b[i]);
   return std::sqrt(squares);
@@ -25,229 +20,220 @@ double distance_between(std::span<const double> a, std::span<const double> b) {
 
 }  // namespace
 
-Course::Course(const Variant& variant, std::int64_t K, std::int64_t T)
-    : K(K),
-      T(T),
-      schedule(variant, K, T),
-      times(checkpoint_times(T, variant.settings.whole("checkpoints"))),
-      weights(time_average_weights(times)) {}
+/// One column of the traces. Where T is small, the last checkpoint fills the columns that are left.
+class Recorder::Checkpoint {
+ public:
+  Checkpoint(const RecordLayout& record, const Timetable& timetable, std::size_t index)
+      : time(timetable.checkpoint_times()[index]),
+        index(index),
+        repeats(time == timetable.T() ? timetable.checkpoint_times().size() - index : 1),
+        record_(record) {}
 
-Recorder::Recorder(const Variant& variant) : variant_(variant) {
-  layout_.checkpoints = variant.settings.whole("checkpoints");
-  layout_.parameters = variant.parameters;
-  const Vector start = variant.start(0);
-  add_traces();
-  add_summaries(start);
+  /// A measure that is not finite means that the run has diverged.
+  void put(RunState& run, std::size_t offset, double value) const {
+    std::fill_n(run.record() + offset + index, repeats, value);
+    if (!std::isfinite(value)) run.status = Status::diverged;
+  }
+  void put(RunState& run, Recorded trace, double value) const {
+    if (record_.has(trace)) put(run, record_.offset(trace), value);
+  }
+  double get(RunState& run, Recorded trace) const {
+    return run.record()[record_.offset(trace) + index];
+  }
+
+  const std::int64_t time;
+  const std::size_t index, repeats;
+
+ private:
+  const RecordLayout& record_;
+};
+
+Recorder::Recorder(const Variant& variant)
+    : variant_(variant),
+      landmarks_(variant),
+      record_(variant, landmarks_),
+      state_(variant, record_.whole(), record_.original_variables()) {
+  if (variant.classifier != nullptr) majority_rate_ = data::majority_rate(variant.population());
+  if (!variant.data->test.empty()) test_majority_rate_ = data::majority_rate(variant.data->test);
 }
 
-Recorder::Slot Recorder::add(const std::string& name, Variable::Shape shape,
-                             const std::string& meaning) {
-  if (!text::is_identifier(name) || layout_.find(name) != nullptr) {
-    throw BadSetting("kind", fmt::format("a measure cannot be called \"{}\": the name is taken, or "
-                                         "not an identifier",
-                                         name));
+void Recorder::measure(std::span<RunState> runs, std::size_t index,
+                       const Occasion& occasion) const {
+  // This search can be interrupted, so it comes before anything is written.
+  for (RunState& run : runs) {
+    if (!record_.has(Recorded::distance) || run.stable_point) continue;
+    run.stable_point =
+        landmarks_.stable_point(occasion.source.objective(), run.epsilon, occasion.interruption);
   }
-  layout_.variables.push_back({name, shape, meaning});
-  return layout_.offset(name);
-}
-
-void Recorder::add_traces() {
-  sps_ = add("sps", trace, "SPS measure");
-  risk_ = add("risk", trace, "performative risk");
-  if (variant_.classifier != nullptr) {
-    accuracy_ = add("accuracy", trace, "accuracy on shifted training data");
-    test_accuracy_ = add("test_accuracy", trace, "accuracy on shifted test data");
-  }
-  if (variant_.has_own_rows()) {
-    own_risks_ = add("empirical_risk", trace, "risk on the seed's own rows");
-    add("population_risk", trace, "risk on the population");
-    add("generalisation_gap", trace, "population risk less empirical risk");
-  }
-  if (variant_.twin) twin_distance_ = add("twin_distance", trace, "distance to the twin run");
-  if (variant_.model->stable_point(0)) {
-    distance_ = add("distance", trace, "squared distance to the stable point");
-  }
-  own_measures_ = layout_.record_size();
-  for (const std::string& name : variant_.model->measure_names()) {
-    add(name, trace, name);
-    ++own_measure_count_;
-  }
-}
-
-void Recorder::add_summaries(const Vector& start) {
-  sps_mean_ = add("sps_mean", scalar, "time average of the SPS measure");
-  gamma_ = add("gamma", scalar, "first step size");
-  theta_ = add("theta", parameter, "last iterate");
-  if (variant_.domain.constrained())
-    theta_average_ = add("theta_average", parameter, "mean iterate");
-  if (variant_.classifier != nullptr) {
-    data_facts_ = add("majority_rate", scalar, "share of the larger class in the training data");
-    add("test_majority_rate", scalar, "share of the larger class in the test data");
-    add("training_rows", scalar, "number of training rows");
-    const Rows& test = variant_.data->test;
-    data_fact_values_ = {data::majority_rate(variant_.population()),
-                         test.empty() ? not_a_number : data::majority_rate(test),
-                         static_cast<double>(variant_.training_rows)};
-  }
-  if (variant_.model->constants({0, 1, variant_.batch, 0, start, 0})) {
-    constants_ = layout_.record_size();
-    for (const char* name : {"L", "L_tilde", "sigma0", "sigma1", "G", "Delta0", "G_max",
-                             "lipschitz", "convex", "R", "proved"}) {
-      add(name, scalar, fmt::format("constant {} of the claims", name));
-    }
-  }
-  if (!variant_.domain.constrained() && !variant_.has_own_rows()) return;
-  // Whether the problem knows its optimum shows as well on one row as on all.
-  const std::vector<std::uint32_t> first_row(variant_.classifier != nullptr ? 1 : 0);
-  if (!variant_.optimum(variant_.population().select(first_row), {start, 0}, [] {})) return;
-  optimum_ = add("optimal_risk", scalar, "smallest risk on the distribution that the run induces");
-  add("optimum_gap", scalar, "by how much optimal_risk may be too high");
-  add("B", scalar, "distance from the start to the optimum");
-  if (variant_.domain.constrained()) {
-    excess_risk_ = add("excess_risk", scalar, "risk of the mean iterate less optimal_risk");
-  }
-  if (variant_.has_own_rows()) {
-    population_optimum_ = add("optimal_population_risk", scalar, "smallest population risk");
+  const Checkpoint checkpoint(record_, occasion.timetable, index);
+  measure_risks(runs, checkpoint, occasion);
+  for (RunState& run : runs) {
+    measure_position(run, checkpoint);
+    if (run.status != Status::diverged) continue;
+    for (const std::size_t trace : record_.measured_traces())
+      checkpoint.put(run, trace, not_a_number);
   }
 }
 
-void Recorder::measure(std::span<RunState> runs, const Course& course, std::size_t checkpoint,
-                       const RowSource& source, int threads) const {
-  std::vector<kernels::Probe> probes;
-  probes.reserve(runs.size());
+void Recorder::measure_risks(std::span<RunState> runs, const Checkpoint& checkpoint,
+                             const Occasion& occasion) const {
+  std::vector<Measurement> measurements;
+  measurements.reserve(runs.size());
   for (RunState& run : runs) {
     // A measure that is estimated takes fresh samples at each checkpoint.
-    const std::uint64_t stream = run.seed + course.times[checkpoint] * 0x9e3779b97f4a7c15ULL;
-    probes.push_back({stream, run.epsilon, run[RunState::theta]});
+    const std::uint64_t stream = run.seed + checkpoint.time * 0x9e3779b97f4a7c15ULL;
+    measurements.push_back({stream, run.epsilon, run[state_.iterates()[0].theta]});
   }
-  const std::size_t points = layout_.checkpoints;
-  const std::size_t repeats = course.times[checkpoint] == course.T ? points - checkpoint : 1;
-  const auto put = [&](RunState& run, Slot slot, double value) {
-    std::fill_n(run.record() + slot + checkpoint, repeats, value);
-    if (!std::isfinite(value)) run.status = Status::diverged;
+  const auto evaluate = [&](const Rows& rows, Wanted what) {
+    variant_.kernel->evaluate(rows, what, measurements, occasion.threads);
   };
-  const auto put_all = [&](Slot slot, double kernels::Probe::*measure) {
-    for (std::size_t i = 0; i < runs.size(); ++i) put(runs[i], slot, probes[i].*measure);
-  };
-  const auto evaluate = [&](const Rows& rows) {
-    variant_.kernel->evaluate(rows, kernels::Kernel::Measure::risk_and_accuracy, probes, threads);
+  const auto put_all = [&](Recorded trace, double Measurement::*measure) {
+    for (std::size_t i = 0; i < runs.size(); ++i)
+      checkpoint.put(runs[i], trace, measurements[i].*measure);
   };
 
-  variant_.kernel->evaluate(source.objective(), kernels::Kernel::Measure::everything, probes,
-                            threads);
-  put_all(sps_, &kernels::Probe::sps);
-  put_all(risk_, &kernels::Probe::risk);
-  if (accuracy_ != absent) put_all(accuracy_, &kernels::Probe::accuracy);
-  if (own_risks_ != absent) {
-    const bool single_pass = variant_.sampling == Sampling::single_pass;
-    put_all(own_risks_ + (single_pass ? points : 0), &kernels::Probe::risk);
-    evaluate(single_pass ? source.own() : variant_.population());
-    put_all(own_risks_ + (single_pass ? 0 : points), &kernels::Probe::risk);
+  using enum Recorded;
+  evaluate(occasion.source.objective(), Wanted::everything);
+  put_all(sps, &Measurement::sps);
+  put_all(risk, &Measurement::risk);
+  put_all(accuracy, &Measurement::accuracy);
+  if (variant_.method.has_own_rows()) {
+    // A single pass minimises the population risk, and multiple passes the empirical risk.
+    const bool single_pass = variant_.method.sampling == Sampling::single_pass;
+    put_all(single_pass ? population_risk : empirical_risk, &Measurement::risk);
+    evaluate(single_pass ? occasion.source.own() : variant_.population(),
+             Wanted::risk_and_accuracy);
+    put_all(single_pass ? empirical_risk : population_risk, &Measurement::risk);
+    for (RunState& run : runs) {
+      checkpoint.put(run, generalisation_gap,
+                     checkpoint.get(run, population_risk) - checkpoint.get(run, empirical_risk));
+    }
   }
   if (!variant_.data->test.empty()) {
-    evaluate(variant_.data->test);
-    put_all(test_accuracy_, &kernels::Probe::accuracy);
-  }
-
-  for (RunState& run : runs) {
-    const Vector theta = problems::to_vector(run[RunState::theta]);
-    const double norm = theta.norm();
-    if (norm <= diverged_norm) {
-      run.largest_norm() = std::max(run.largest_norm(), norm);
-    } else {
-      run.status = Status::diverged;
-    }
-    if (own_risks_ != absent) {
-      const double* empirical = run.record() + own_risks_ + checkpoint;
-      put(run, own_risks_ + 2 * points, empirical[points] - empirical[0]);
-    }
-    if (twin_distance_ != absent) {
-      put(run, twin_distance_, distance_between(run[RunState::theta], run[RunState::twin_theta]));
-    }
-    if (distance_ != absent) {
-      if (auto stable = variant_.model->stable_point(run.epsilon)) {
-        put(run, distance_,
-            std::pow(distance_between(run[RunState::theta], problems::span_of(*stable)), 2));
-      }
-    }
-    if (own_measure_count_ > 0 && run.status != Status::diverged) {
-      const std::vector<double> values = variant_.model->measures({theta, run.epsilon});
-      if (values.size() != own_measure_count_) {
-        throw std::length_error("measures() and measure_names() differ in length");
-      }
-      for (std::size_t i = 0; i < values.size(); ++i)
-        put(run, own_measures_ + i * points, values[i]);
-    }
-    if (run.status == Status::diverged) {
-      for (Slot slot = 0; slot < sps_mean_; slot += points) put(run, slot, not_a_number);
-    }
+    evaluate(variant_.data->test, Wanted::risk_and_accuracy);
+    put_all(test_accuracy, &Measurement::accuracy);
   }
 }
 
-void Recorder::conclude(RunState& run, const Course& course, const RowSource& source, int threads,
-                        const Interruption& interruption) const {
-  double* record = run.record();
-  record[gamma_] = course.schedule.first();
-  if (data_facts_ != absent) std::ranges::copy(data_fact_values_, record + data_facts_);
-  if (constants_ == absent && run.status == Status::diverged) return;
-  const Vector start = variant_.start(run.seed);
-  if (constants_ != absent) record_constants(run, course, start);
+void Recorder::measure_position(RunState& run, const Checkpoint& checkpoint) const {
+  using enum Recorded;
+  const std::span<const double> point = run[state_.iterates()[0].theta];
+  const Vector model = problems::to_vector(point);
+  const double norm = model.norm();
+  if (!(norm <= diverged_norm)) {
+    run.status = Status::diverged;
+    return;
+  }
+  double& largest_norm = run[state_.largest_norm()][0];
+  largest_norm = std::max(largest_norm, norm);
+
+  const auto put_squared_distance = [&](Recorded trace, std::optional<Vector> to) {
+    if (to)
+      checkpoint.put(run, trace, std::pow(distance_between(point, problems::span_of(*to)), 2));
+  };
+  if (run.stable_point) put_squared_distance(distance, *run.stable_point);
+  if (record_.has(distance_to_optimum))
+    put_squared_distance(distance_to_optimum, landmarks_.performative_optimum(run.epsilon));
+  if (checkpoint.time > 0)
+    checkpoint.put(run, move, distance_between(point, run[state_.iterates()[0].deployed]));
+  if (record_.has(twin_distance))
+    checkpoint.put(run, twin_distance, distance_between(point, run[state_.iterates()[1].theta]));
   if (run.status == Status::diverged) return;
 
-  record[sps_mean_] =
-      time_average(course.times, course.weights, {record + sps_, layout_.checkpoints});
-  std::ranges::copy(run[RunState::theta], record + theta_);
-  if (theta_average_ != absent) {
-    const auto steps = static_cast<double>(course.K * course.T);
-    std::ranges::transform(run[RunState::theta_sum], record + theta_average_,
-                           [steps](double sum) { return sum / steps; });
+  for (std::size_t i = 0; i < checkpoint.repeats && record_.has(trajectory); ++i) {
+    std::ranges::copy(
+        point, run.record() + record_.offset(trajectory) + (checkpoint.index + i) * point.size());
   }
-  if (optimum_ != absent) record_optimum(run, start, source, threads, interruption);
+  const std::vector<std::size_t>& offsets = record_.measure_offsets();
+  if (offsets.empty()) return;
+  const std::vector<double> measures = variant_.model->measures({model, run.epsilon});
+  if (measures.size() != offsets.size())
+    throw std::length_error("measures() and measure_names() differ in length");
+  for (std::size_t i = 0; i < offsets.size(); ++i) checkpoint.put(run, offsets[i], measures[i]);
+}
+
+void Recorder::set(RunState& run, Recorded variable, double value) const {
+  if (record_.has(variable)) run.record()[record_.offset(variable)] = value;
+}
+
+std::span<double> Recorder::values(RunState& run, Recorded variable, std::size_t count) const {
+  return {run.record() + record_.offset(variable), count};
+}
+
+void Recorder::conclude(RunState& run, const Occasion& occasion) const {
+  using enum Recorded;
+  const Timetable& timetable = occasion.timetable;
+  const bool takes_steps = variant_.settings.has("step");
+  const double first_gamma = takes_steps ? timetable.step_sizes().at(1) : not_a_number;
+  set(run, gamma, first_gamma);
+  set(run, majority_rate, majority_rate_);
+  set(run, test_majority_rate, test_majority_rate_);
+  set(run, training_rows, static_cast<double>(variant_.training_rows));
+  record_counts(run, timetable);
+  const Vector start = variant_.start(run.seed);
+  if (record_.has(L)) record_constants(run, first_gamma, start);
+  if (run.status == Status::diverged) return;
+
+  set(run, sps_mean,
+      time_average(timetable.checkpoint_times(), timetable.checkpoint_weights(),
+                   values(run, sps, variant_.method.checkpoints)));
+  const StateLayout::Iterate& iterate = state_.iterates()[0];
+  std::ranges::copy(run[iterate.theta], run.record() + record_.offset(theta));
+  if (record_.has(theta_average)) {
+    const auto count = static_cast<double>(timetable.steps());
+    std::ranges::transform(run[iterate.theta_sum], run.record() + record_.offset(theta_average),
+                           [count](double sum) { return sum / count; });
+  }
+  if (record_.has(optimal_risk)) record_optimum(run, start, occasion);
   run.status = Status::done;
 }
 
-void Recorder::record_constants(RunState& run, const Course& course, const Vector& start) const {
-  const Domain& domain = variant_.domain;
-  const double radius = domain.constrained() ? domain.radius : run.largest_norm();
-  const auto c = variant_.model->constants(
-      {run.epsilon, radius, variant_.batch, course.schedule.first(), start, run.record()[risk_]});
-  if (!c) return;
-  const std::initializer_list<double> values = {c->L,
-                                                c->L_tilde,
-                                                c->sigma0,
-                                                c->sigma1,
-                                                c->G,
-                                                c->Delta0,
-                                                c->G_max,
-                                                c->lipschitz,
-                                                c->convex ? 1.0 : 0.0,
-                                                radius,
-                                                c->global || domain.constrained() ? 1.0 : 0.0};
-  std::ranges::copy(values, run.record() + constants_);
+void Recorder::record_counts(RunState& run, const Timetable& timetable) const {
+  using enum Recorded;
+  const std::span<const std::int64_t> counts = timetable.checkpoint_steps();
+  if (record_.has(steps)) std::ranges::copy(counts, run.record() + record_.offset(steps));
+  if (!record_.has(samples)) return;
+  std::ranges::transform(
+      counts, run.record() + record_.offset(samples),
+      [this](std::int64_t count) { return variant_.samples_after(static_cast<double>(count)); });
 }
 
-void Recorder::record_optimum(RunState& run, const Vector& start, const RowSource& source,
-                              int threads, const Interruption& interruption) const {
-  double* record = run.record();
-  const std::span<const double> output(
-      record + (theta_average_ != absent ? theta_average_ : theta_), run.parameters);
-  const Vector theta = problems::to_vector(output);
-  const Deployment deployed{theta, run.epsilon};
-  const auto optimum = variant_.optimum(source.objective(), deployed, interruption);
+void Recorder::record_constants(RunState& run, double gamma, const Vector& start) const {
+  const Domain& domain = variant_.domain;
+  const double radius = domain.constrained() ? domain.radius : run[state_.largest_norm()][0];
+  const double initial_risk = values(run, Recorded::risk, 1)[0];
+  const auto constants = variant_.model->constants(
+      {run.epsilon, radius, variant_.method.batch, gamma, start, initial_risk});
+  if (!constants) return;
+  for (const auto& [variable, member] : constant_definitions)
+    set(run, variable, (*constants).*member);
+  set(run, Recorded::convex, constants->convex ? 1 : 0);
+  set(run, Recorded::R, radius);
+  set(run, Recorded::proved, constants->global || domain.constrained() ? 1 : 0);
+}
+
+void Recorder::record_optimum(RunState& run, const Vector& start, const Occasion& occasion) const {
+  using enum Recorded;
+  const std::span<const double> output =
+      values(run, record_.has(theta_average) ? theta_average : theta, variant_.parameters);
+  const Vector model = problems::to_vector(output);
+  const Deployment deployed{model, run.epsilon};
+  const auto optimum =
+      landmarks_.optimum(occasion.source.objective(), deployed, occasion.interruption);
   if (!optimum) return;
-  record[optimum_] = optimum->risk;
-  record[optimum_ + 1] = optimum->gap;
-  record[optimum_ + 2] = (start - optimum->theta).norm();
-  if (excess_risk_ != absent) {
-    kernels::Probe probe{run.seed, run.epsilon, output};
-    variant_.kernel->evaluate(source.objective(), kernels::Kernel::Measure::risk_and_accuracy,
-                              {&probe, 1}, threads);
-    record[excess_risk_] = probe.risk - optimum->risk;
+  set(run, optimal_risk, optimum->risk);
+  set(run, optimum_gap, optimum->gap);
+  set(run, B, (start - optimum->theta).norm());
+  if (record_.has(excess_risk)) {
+    Measurement measurement{run.seed, run.epsilon, output};
+    variant_.kernel->evaluate(occasion.source.objective(), Wanted::risk_and_accuracy,
+                              {&measurement, 1}, occasion.threads);
+    set(run, excess_risk, measurement.risk - optimum->risk);
   }
   // Under a shift the population would have to be solved for every run.
-  if (population_optimum_ != absent && run.epsilon == 0) {
-    const auto best = variant_.optimum(variant_.population(), deployed, interruption);
-    if (best) record[population_optimum_] = best->risk;
+  if (record_.has(optimal_population_risk) && run.epsilon == 0) {
+    const auto best = landmarks_.optimum(variant_.population(), deployed, occasion.interruption);
+    if (best) set(run, optimal_population_risk, best->risk);
   }
 }
 

@@ -2,61 +2,52 @@
 
 #include <span>
 
+#include "descent/record_layout.hpp"
 #include "descent/run_state.hpp"
 #include "descent/sampling.hpp"
-#include "descent/schedule.hpp"
 
 namespace perfsweep::descent {
 
-/// What the runs with one variant, K and T have in common.
-struct Course {
-  Course(const Variant& variant, std::int64_t K, std::int64_t T);
-
-  std::int64_t K;
-  std::int64_t T;
-  Schedule schedule;
-  std::vector<std::int64_t> times;
-  std::vector<double> weights;
-};
-
-/// Decides which variables a variant's runs have, and fills in their records.
+/// Takes the measures of a variant's runs, and fills in their records.
 class Recorder {
  public:
+  /// What the runs of a bundle are measured with.
+  struct Occasion {
+    const Timetable& timetable;
+    const RowSource& source;
+    int threads;
+    const Interruption& interruption;
+  };
+
   explicit Recorder(const Variant& variant);
 
-  const Layout& layout() const { return layout_; }
+  const RecordLayout& record() const { return record_; }
+  const StateLayout& state() const { return state_; }
 
   /// Takes the measures at a checkpoint, and at those that repeat it. Marks runs that have
   /// diverged.
-  void measure(std::span<RunState> runs, const Course& course, std::size_t checkpoint,
-               const RowSource& source, int threads) const;
+  void measure(std::span<RunState> runs, std::size_t checkpoint, const Occasion& occasion) const;
   /// Adds what is known only at the end of a run.
-  void conclude(RunState& run, const Course& course, const RowSource& source, int threads,
-                const Interruption& interruption) const;
+  void conclude(RunState& run, const Occasion& occasion) const;
 
  private:
-  /// A variable's offset in the record.
-  using Slot = std::size_t;
-  static constexpr Slot absent = -1;
+  class Checkpoint;
 
-  Slot add(const std::string& name, Variable::Shape shape, const std::string& meaning);
-  void add_traces();
-  void add_summaries(const Vector& start);
-  void record_constants(RunState& run, const Course& course, const Vector& start) const;
-  void record_optimum(RunState& run, const Vector& start, const RowSource& source, int threads,
-                      const Interruption& interruption) const;
+  void measure_risks(std::span<RunState> runs, const Checkpoint& checkpoint,
+                     const Occasion& occasion) const;
+  void measure_position(RunState& run, const Checkpoint& checkpoint) const;
+  /// Does nothing where the runs do not have the variable.
+  void set(RunState& run, Recorded variable, double value) const;
+  std::span<double> values(RunState& run, Recorded variable, std::size_t count) const;
+  void record_counts(RunState& run, const Timetable& timetable) const;
+  void record_constants(RunState& run, double gamma, const Vector& start) const;
+  void record_optimum(RunState& run, const Vector& start, const Occasion& occasion) const;
 
   const Variant& variant_;
-  Layout layout_;
-  Slot sps_ = absent, risk_ = absent, accuracy_ = absent, test_accuracy_ = absent;
-  Slot distance_ = absent, twin_distance_ = absent;
-  Slot sps_mean_ = absent, gamma_ = absent, theta_ = absent, theta_average_ = absent;
-  Slot excess_risk_ = absent, population_optimum_ = absent;
-  /// Each of these starts a group of neighbouring variables.
-  Slot own_risks_ = absent, own_measures_ = absent, data_facts_ = absent, constants_ = absent,
-       optimum_ = absent;
-  std::size_t own_measure_count_ = 0;
-  std::vector<double> data_fact_values_;
+  Landmarks landmarks_;
+  RecordLayout record_;
+  StateLayout state_;
+  double majority_rate_ = not_a_number, test_majority_rate_ = not_a_number;
 };
 
 }  // namespace perfsweep::descent

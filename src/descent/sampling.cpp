@@ -6,12 +6,12 @@
 namespace perfsweep::descent {
 
 RowSource::RowSource(const Variant& variant, std::uint64_t seed) : variant_(variant) {
-  if (!variant.has_own_rows()) return;
+  if (!variant.method.has_own_rows()) return;
   const Rows& population = variant.population();
   const auto size = static_cast<std::uint32_t>(population.size());
   Random random(seed, Purpose::training_rows);
   std::vector<std::uint32_t> chosen(variant.training_rows);
-  if (variant.sampling == Sampling::multiple_passes) {
+  if (variant.method.sampling == Sampling::multiple_passes) {
     for (std::uint32_t& row : chosen) row = random.below(size);
   } else {
     if (variant.data->population.empty()) {
@@ -25,7 +25,7 @@ RowSource::RowSource(const Variant& variant, std::uint64_t seed) : variant_(vari
     draw(seed, 0, chosen);
   }
   own_ = population.select(chosen);
-  if (variant.twin) {
+  if (variant.method.twin) {
     Random redraw(seed, Purpose::twin);
     const std::uint32_t replaced = redraw.below(chosen.size());
     chosen[replaced] = redraw.below(size);
@@ -34,7 +34,7 @@ RowSource::RowSource(const Variant& variant, std::uint64_t seed) : variant_(vari
 }
 
 const Rows& RowSource::objective() const {
-  return variant_.sampling == Sampling::multiple_passes ? own_ : variant_.population();
+  return variant_.method.sampling == Sampling::multiple_passes ? own_ : variant_.population();
 }
 
 void RowSource::draw(std::uint64_t seed, std::uint64_t first, std::span<std::uint32_t> rows) const {

@@ -1,64 +1,73 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
 
 #include "core/cost.hpp"
-#include "core/record.hpp"
+#include "core/method.hpp"
 #include "core/target.hpp"
+#include "core/timetable.hpp"
 #include "data/data_set.hpp"
 #include "kernels/kernel.hpp"
 #include "perfsweep/problem.hpp"
+#include "perfsweep/rule.hpp"
+#include "spec/formula.hpp"
 
 namespace perfsweep::descent {
-
-enum class Sampling { shared, multiple_passes, single_pass };
 
 /// One combination of the extra axes, made ready to run. Threads share it.
 class Variant {
  public:
   /// `data_set` is empty for a problem without data. Throws BadSetting where keys contradict.
-  Variant(Settings values, const ProblemKind& kind, std::shared_ptr<const data::DataSet> data_set,
-          Target best_target);
+  Variant(const Experiment& experiment, std::size_t index, const ProblemKind& problem_kind,
+          RuleKind rule_kind, std::shared_ptr<const data::DataSet> data_set, Target best_target);
 
-  /// Throws BadSetting if these runs cannot be done.
-  void check(double epsilon, std::int64_t K, std::int64_t T) const;
   Vector start(std::uint64_t seed) const;
+  Timetable timetable(double epsilon, std::int64_t K, std::int64_t T) const;
+  /// Whether each ε has a timetable of its own, because a formula uses it.
+  bool steps_depend_on_epsilon() const { return step_uses_epsilon_; }
   /// The rows that a seed's own are drawn from.
   const Rows& population() const {
     return data->population.empty() ? data->train : data->population;
   }
-  bool has_own_rows() const { return sampling != Sampling::shared; }
-  /// The minimum of the risk on `rows` as they respond to a deployment, if the problem knows it.
-  std::optional<Optimum> optimum(const Rows& rows, const Deployment& deployed,
-                                 const Interruption& interruption) const;
+  /// Null where the steps go through the rule and the oracle.
+  const kernels::FusedSgd* fused_sgd() const;
+  /// How many runs fill a bundle.
+  std::size_t width() const;
+  /// The samples that a run has drawn after so many steps. A full batch or an exact gradient counts
+  /// as all the rows that it covers. NaN where nothing is drawn and there are no rows.
+  double samples_after(double steps) const;
   RunCost cost() const;
 
   const Settings settings;
+  /// Its batch is infinite for a rule that draws none.
+  Method method;
+  const spec::Formula step, offset;
   const std::shared_ptr<const data::DataSet> data;
-  const Sampling sampling;
   const std::unique_ptr<const Model> model;
   /// The model again, or null, according to its kind.
   const Classifier* const classifier;
   const Problem* const problem;
   const Eigen::Index parameters;
   const Domain domain;
-  /// Infinite for exact gradients.
-  const double batch;
-  const bool twin;
   /// m: how many rows a run trains on.
   const std::size_t training_rows;
+
+  const RuleKind rule;
+  /// The values of the rule's own keys, and the length of a sample z for a rule that looks at them.
+  const Settings rule_settings;
+  std::size_t sample_size = 0;
+  Demands demands;
+  /// The name and the length of each part of the rule's state.
+  std::vector<std::pair<std::string, std::size_t>> rule_state;
+
   Target target;
   std::unique_ptr<const kernels::Kernel> kernel;
 
  private:
-  void check_start() const;
-  void check_sampling() const;
+  void examine_rule();
 
-  /// Without a shift, every run has the same optimum on the population.
-  mutable std::mutex solving_;
-  mutable std::optional<Optimum> population_optimum_;
+  const bool step_uses_epsilon_ = step.uses("epsilon") || offset.uses("epsilon");
 };
 
 }  // namespace perfsweep::descent

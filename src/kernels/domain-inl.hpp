@@ -89,32 +89,34 @@ inline void entropy_step(const Packing& packing, double* theta, const double* gr
   const Vec share = all(1 / sum_of(sum));
   for (std::size_t j = 0; j < packing.size(); j += N) {
     const Vec weight = load(theta + j) * share;
-    const Vec floor = load(packing.used() + j) * all(smallest_weight);
+    const Vec floor = load(packing.used() + j) * all(Domain::smallest_weight);
     store(hn::IfThenElse(weight < floor, floor, weight), theta + j);
   }
 }
 
-/// Adds θ to the lane's sum, if it has one, and takes a step along pull / count − l2 θ, where
-/// `pull` is minus the sum of `count` rows' gradients. It may overwrite `pull`.
-inline void descend(const Shape& shape, const Packing& packing, PackedLane& lane, double* pull,
-                    std::size_t count, double gamma) {
-  double* theta = lane.theta.data();
+/// Adds θ to the run's sum, if it has one, and takes a step along negative_gradient / count − l2 θ,
+/// where `negative_gradient` is minus the sum of `count` rows' gradients. It may overwrite
+/// `negative_gradient`.
+inline void descend(const Domain& domain, double l2, const Packing& packing, PackedRun& run,
+                    double* negative_gradient, std::size_t count, double gamma) {
+  double* theta = run.theta.data();
   const std::size_t size = packing.size();
-  for (std::size_t j = 0; j < lane.theta_sum.size(); j += N) {
-    store(load(&lane.theta_sum[j]) + load(theta + j), &lane.theta_sum[j]);
+  for (std::size_t j = 0; j < run.theta_sum.size(); j += N) {
+    store(load(&run.theta_sum[j]) + load(theta + j), &run.theta_sum[j]);
   }
-  const bool mirror = shape.domain.geometry == Domain::Geometry::entropy;
-  const Vec of_theta = all(mirror ? shape.l2 : 1 - gamma * shape.l2);
-  const Vec of_pull = all((mirror ? -1 : gamma) / static_cast<double>(count));
-  double* result = mirror ? pull : theta;
+  const bool mirror = domain.geometry == Domain::Geometry::entropy;
+  const Vec of_theta = all(mirror ? l2 : 1 - gamma * l2);
+  const Vec of_gradient = all((mirror ? -1 : gamma) / static_cast<double>(count));
+  double* result = mirror ? negative_gradient : theta;
   for (std::size_t j = 0; j < size; j += N) {
-    store(hn::MulAdd(of_pull, load(pull + j), of_theta * load(theta + j)), result + j);
+    store(hn::MulAdd(of_gradient, load(negative_gradient + j), of_theta * load(theta + j)),
+          result + j);
   }
-  switch (shape.domain.geometry) {
+  switch (domain.geometry) {
     case Domain::Geometry::unconstrained:
       return;
     case Domain::Geometry::ball:
-      return project_on_ball(theta, size, shape.domain.radius);
+      return project_on_ball(theta, size, domain.radius);
     case Domain::Geometry::simplex:
       return project_on_simplex(packing, theta);
     case Domain::Geometry::entropy:

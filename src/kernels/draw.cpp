@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/shapes.hpp"
+#include "kernels/settings.hpp"
 #include "kernels/vector-inl.hpp"
 #include "perfsweep/random.hpp"
 

@@ -6,6 +6,7 @@
 
 #include "kernels/chunked_kernel.hpp"
 #include "kernels/denormals.hpp"
+#include "kernels/linear_lanes-inl.hpp"
 #include "kernels/linear_lone-inl.hpp"
 #include "kernels/linear_narrow-inl.hpp"
 #include "kernels/linear_sums-inl.hpp"
@@ -17,56 +18,73 @@ namespace perfsweep::kernels::HWY_NAMESPACE {
 /// The settings alone choose the order of every sum.
 class LinearKernel final : public ChunkedKernel {
  public:
-  explicit LinearKernel(const LinearShape& shape)
-      : ChunkedKernel(shape, packing_of(shape), grain_of(shape)), shape_(shape) {}
+  explicit LinearKernel(const LinearKernelSettings& settings)
+      : ChunkedKernel(settings, settings.l2, packing_of(settings), grain_of(settings)),
+        settings_(settings) {}
 
-  std::size_t width() const override { return narrow() && shape_.batch == 1 ? 8 * N : 4 * N; }
+  std::size_t oracle_width() const override {
+    return !in_lanes() ? 1 : settings_.features <= 16 ? 64 : 16;
+  }
+  /// Its update decays the whole of θ, the intercept included.
+  const FusedSgd* fused_sgd() const override { return settings_.free_intercept ? nullptr : this; }
+  std::size_t fused_width() const override {
+    return narrow() && settings_.batch == 1 ? 8 * N : 4 * N;
+  }
 
-  void advance(const Rows& rows, std::int64_t K, const Segment& segment,
-               std::span<const Lane> lanes, int threads) const override {
+  void advance(const Rows& rows, const Segment& segment, std::span<const SgdRun> runs,
+               int threads) const override {
     const FlushDenormals flush;
-    if (narrow() && lanes.size() == 1)
-      return LoneRun(shape_, packing(), rows, lanes[0]).advance(K, segment);
-    if (narrow()) return NarrowBundle(shape_, rows, lanes).advance(K, segment);
-    if (shape_.batch != 1) return ChunkedKernel::advance(rows, K, segment, lanes, threads);
-    for (std::size_t first = 0; first < lanes.size(); first += N) {
-      WideBundle(shape_, packing(), rows, lanes.subspan(first, std::min(N, lanes.size() - first)))
-          .advance(K, segment);
+    if (narrow() && runs.size() == 1)
+      return LoneRun(settings_, packing(), rows, runs[0]).advance(segment);
+    if (narrow()) return NarrowBundle(settings_, rows, runs).advance(segment);
+    if (settings_.batch != 1) return ChunkedKernel::advance(rows, segment, runs, threads);
+    for (std::size_t first = 0; first < runs.size(); first += N) {
+      WideBundle(settings_, packing(), rows, runs.subspan(first, std::min(N, runs.size() - first)))
+          .advance(segment);
     }
   }
 
  private:
-  static Packing packing_of(const LinearShape& shape) {
+  static Packing packing_of(const LinearKernelSettings& settings) {
     Packing packing;
-    packing.append(shape.features, padded(shape.features));
-    if (shape.intercept) packing.append(1, N);
+    packing.append(settings.features, padded(settings.features));
+    if (settings.intercept) packing.append(1, N, !settings.free_intercept);
     return packing;
   }
 
-  /// Very long models come one at a time, since each chunk of each query keeps a pull.
-  static Grain grain_of(const LinearShape& shape) {
-    return {.chunk = 1024, .block = 0, .queries = shape.features <= 4096 ? N : 1};
+  /// Very long models come one at a time, since each chunk of each query keeps a negative gradient.
+  static Grain grain_of(const LinearKernelSettings& settings) {
+    return {.chunk = 1024, .block = 0, .queries = settings.features <= 4096 ? N : 1};
   }
 
   /// Beyond these sizes, a run alone in its vector would be slower than scalar code.
   bool narrow() const {
-    return !shape_.domain.constrained() && shape_.features <= 16 && shape_.batch >= 1 &&
-           shape_.batch <= largest_narrow_batch;
+    return !settings_.domain.constrained() && settings_.features <= 16 && settings_.batch >= 1 &&
+           settings_.batch <= largest_narrow_batch;
   }
 
   std::unique_ptr<RowSums> make_sums(const Rows& rows, std::size_t /*count*/) const override {
-    return std::make_unique<LinearSums>(shape_, rows, packing().size());
+    return std::make_unique<LinearSums>(settings_, rows, packing().size());
   }
 
-  void step(PackedLane& lane, double* pull, std::size_t count, double gamma) const override {
-    descend(shape_, packing(), lane, pull, count, gamma);
+  /// Up to this length, the arrays of a bundle stay in the nearer caches.
+  bool in_lanes() const { return settings_.features <= 64; }
+
+  std::unique_ptr<LaneSums> make_lane_sums(const Rows& rows,
+                                           std::span<const RunKey> runs) const override {
+    return in_lanes() ? std::make_unique<LinearLanes>(settings_, rows, runs) : nullptr;
   }
 
-  LinearShape shape_;
+  void step(PackedRun& run, double* negative_gradient, std::size_t count,
+            double gamma) const override {
+    descend(settings_.domain, settings_.l2, packing(), run, negative_gradient, count, gamma);
+  }
+
+  LinearKernelSettings settings_;
 };
 
-std::unique_ptr<Kernel> make_linear(const LinearShape& shape) {
-  return std::make_unique<LinearKernel>(shape);
+std::unique_ptr<Kernel> make_linear(const LinearKernelSettings& settings) {
+  return std::make_unique<LinearKernel>(settings);
 }
 
 }  // namespace perfsweep::kernels::HWY_NAMESPACE
@@ -74,7 +92,7 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 std::unique_ptr<perfsweep::kernels::Kernel> perfsweep::kernels::make_linear_kernel(
-    const LinearShape& shape) {
-  return PERFSWEEP_FOR_TARGET(shape.target, make_linear)(shape);
+    const LinearKernelSettings& settings) {
+  return PERFSWEEP_FOR_TARGET(settings.target, make_linear)(settings);
 }
 #endif

@@ -77,10 +77,10 @@ HWY_INLINE void products_with_many(const double* const (&x)[Count], const double
   }
 }
 
-/// pull += Σ w x for N rows. With `Many`, each w and each feature of the pull is a vector of
-/// models.
+/// negative_gradient += Σ w x for N rows. With `Many`, each w and each feature of the negative
+/// gradient is a vector of models.
 template <bool Many>
-HWY_INLINE void add_rows(const double* const* rows, const double* w, double* pull,
+HWY_INLINE void add_rows(const double* const* rows, const double* w, double* negative_gradient,
                          std::size_t features) {
   const double* x[N];
   Vec weights[N];
@@ -89,12 +89,12 @@ HWY_INLINE void add_rows(const double* const* rows, const double* w, double* pul
     x[i] = rows[i];
     weights[i] = Many ? load(w + i * N) : all(w[i]);
   }
-  for (std::size_t j = 0; j < features; j += Many ? 1 : N, pull += N) {
+  for (std::size_t j = 0; j < features; j += Many ? 1 : N, negative_gradient += N) {
     Vec sum = weights[0] * (Many ? all(x[0][j]) : load(x[0] + j));
     PERFSWEEP_UNROLL
     for (std::size_t i = 1; i < N; ++i)
       sum = hn::MulAdd(weights[i], Many ? all(x[i][j]) : load(x[i] + j), sum);
-    store(load(pull) + sum, pull);
+    store(load(negative_gradient) + sum, negative_gradient);
   }
 }
 

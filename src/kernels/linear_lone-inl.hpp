@@ -23,38 +23,39 @@ inline constexpr std::size_t largest_narrow_batch = 8;
 /// for the update.
 class LoneRun {
  public:
-  LoneRun(const LinearShape& shape, const Packing& packing, const Rows& rows, const Lane& lane)
-      : shape_(shape),
+  LoneRun(const LinearKernelSettings& settings, const Packing& packing, const Rows& rows,
+          const SgdRun& run)
+      : settings_(settings),
         packing_(packing),
         rows_(rows),
-        lane_(lane),
-        packed_(packing, lane),
-        masked_(padded(shape.features)),
-        tile_size_(tile_size(shape.features)),
-        tiles_(2 * padded(shape.batch) / N * tile_size_) {
-    for (std::size_t row = 0; row < padded(shape.batch); ++row) {
-      tables_[row / N].draws[row % N] = lane.draws.data() + std::min(row, shape.batch - 1);
+        run_(run),
+        packed_(packing, run),
+        masked_(padded(settings.features)),
+        tile_size_(tile_size(settings.features)),
+        tiles_(2 * padded(settings.batch) / N * tile_size_) {
+    for (std::size_t row = 0; row < padded(settings.batch); ++row) {
+      tables_[row / N].draws[row % N] = run.draws.data() + std::min(row, settings.batch - 1);
     }
   }
 
-  void advance(std::int64_t K, const Segment& segment) {
+  void advance(const Segment& segment) {
     if (segment.gamma.empty()) return;
-    const bool single = shape_.batch == 1;
-    if (shape_.responds_to_theta(K) && !shape_.intercept) {
-      single ? take_steps<true, true>(K, segment) : take_steps<true, false>(K, segment);
+    const bool single = settings_.batch == 1;
+    if (settings_.responds_to_theta(segment.K) && !settings_.intercept) {
+      single ? take_steps<true, true>(segment) : take_steps<true, false>(segment);
     } else {
-      single ? take_steps<false, true>(K, segment) : take_steps<false, false>(K, segment);
+      single ? take_steps<false, true>(segment) : take_steps<false, false>(segment);
     }
-    packed_.unpack(packing_, lane_);
+    packed_.unpack(packing_, run_);
   }
 
  private:
   /// A single row needs no tile, and its weight is in every lane already.
   template <bool RespondsToTheta, bool Single>
-  void take_steps(std::int64_t K, const Segment& segment) {
+  void take_steps(const Segment& segment) {
     const std::size_t steps = segment.gamma.size();
-    const std::size_t batch = Single ? 1 : shape_.batch;
-    const std::size_t features = shape_.features;
+    const std::size_t batch = Single ? 1 : settings_.batch;
+    const std::size_t features = settings_.features;
     const std::size_t size = padded(features);
     double* theta = packed_.theta.data();
     const double* direction = RespondsToTheta ? theta : masked_.data();
@@ -65,28 +66,27 @@ class LoneRun {
     mask(packed_.deployed);
     if (!Single) fetch(0, tiles);
 
-    Deployments deployments(K, segment);
+    Deployments deployments(segment);
     for (std::size_t n = 0; n < steps; ++n, deployments.next()) {
       if (deployments.needs_copy()) packed_.deployed = packed_.theta;
       if (deployments.now() && !RespondsToTheta) mask(packed_.theta);
       if (prefetches_) prefetch(std::min(n + 4, steps - 1));
-      const std::uint32_t* draws = &lane_.draws[n * batch];
+      const std::uint32_t* draws = &run_.draws[n * batch];
       const double* first_x = rows_.x(draws[0]).data();
       Vec weight = zero();
       Vec epsilon = zero();
       for (std::size_t row = 0; row < batch; row += N) {
         const double* tile = tiles + row / N * tile_size_;
         const Vec y = Single ? all(rows_.y(draws[0])) : load(tile);
-        epsilon =
-            hn::IfThenElseZero(y >= all(shape_.only_positive_move ? 1 : -1), all(lane_.epsilon));
+        epsilon = hn::IfThenElseZero(y >= all(settings_.lowest_moving_label()), all(run_.epsilon));
         Vec score = zero();
         for (std::size_t j = 0; j < features; ++j) {
           const Vec x = Single ? all(first_x[j]) : load(tile + (j + 1) * N);
           score = hn::MulAdd(hn::NegMulAdd(epsilon, all(direction[j]), x), all(theta[j]), score);
         }
-        if (shape_.intercept) score = all(theta[size]) + score;
-        const Vec cy = all(shape_.c) * y;
-        weight = descent_slope(shape_.loss, cy * score,
+        if (settings_.intercept) score = all(theta[size]) + score;
+        const Vec cy = all(settings_.c) * y;
+        weight = descent_slope(settings_.loss, cy * score,
                                cy * all(segment.gamma[n] / static_cast<double>(batch)));
         store(weight, weights + row);
         store(epsilon, epsilons + row);
@@ -94,7 +94,7 @@ class LoneRun {
       if (!Single && n + 1 < steps) fetch(n + 1, next_tiles);
       std::swap(tiles, next_tiles);
 
-      const Vec decay = all(1 - segment.gamma[n] * shape_.l2);
+      const Vec decay = all(1 - segment.gamma[n] * settings_.l2);
       const Vec first_weight = Single ? weight : all(weights[0]);
       Vec of_direction = hn::NegMulAdd(first_weight, Single ? epsilon : all(epsilons[0]),
                                        unweighted<RespondsToTheta>(decay));
@@ -112,7 +112,7 @@ class LoneRun {
         }
         store(value, theta + j);
       }
-      if (shape_.intercept) {
+      if (settings_.intercept) {
         theta[size] = hn::GetLane(first_weight + decay * all(theta[size]));
         for (std::size_t row = 1; row < batch; ++row) theta[size] += weights[row];
       }
@@ -121,25 +121,25 @@ class LoneRun {
 
   HWY_INLINE void mask(const AlignedDoubles& deployed) {
     for (std::size_t j = 0; j < masked_.size(); j += N)
-      store(load(&shape_.moving[j]) * load(&deployed[j]), &masked_[j]);
+      store(load(&settings_.moving[j]) * load(&deployed[j]), &masked_[j]);
   }
 
   HWY_INLINE void fetch(std::size_t step, double* tiles) const {
-    for (std::size_t table = 0; table * N < shape_.batch; ++table) {
-      fetch_tile(rows_, tables_[table], step * shape_.batch, false, tiles + table * tile_size_);
+    for (std::size_t table = 0; table * N < settings_.batch; ++table) {
+      fetch_tile(rows_, tables_[table], step * settings_.batch, false, tiles + table * tile_size_);
     }
   }
 
   HWY_INLINE void prefetch(std::size_t step) const {
-    for (const std::uint32_t row : lane_.draws.subspan(step * shape_.batch, shape_.batch))
+    for (const std::uint32_t row : run_.draws.subspan(step * settings_.batch, settings_.batch))
       prefetch_row(rows_, row);
   }
 
-  const LinearShape& shape_;
+  const LinearKernelSettings& settings_;
   const Packing& packing_;
   const Rows& rows_;
-  const Lane& lane_;
-  PackedLane packed_;
+  const SgdRun& run_;
+  PackedRun packed_;
   AlignedDoubles masked_;
   bool prefetches_ = is_large(rows_);
   /// A column is a row of the batch.

@@ -19,44 +19,45 @@ HWY_BEFORE_NAMESPACE();
 namespace perfsweep::kernels::HWY_NAMESPACE {
 
 /// One run's step is a chain of dependent operations, so each stage is done for all vectors of
-/// runs before the next, and the chains overlap. A step is so short that finding out what to do
-/// would take a fifth of it, so its stacks and turns are listed beforehand.
+/// runs before the next, and the chains overlap. A step is so short that working out which
+/// vectors and rows come next would take a fifth of it. So the constructor lists that work once,
+/// as Stacks of vectors and as Turns, and each step only walks the lists.
 class NarrowBundle {
  public:
-  NarrowBundle(const LinearShape& shape, const Rows& rows, std::span<const Lane> lanes)
-      : shape_(shape),
+  NarrowBundle(const LinearKernelSettings& settings, const Rows& rows, std::span<const SgdRun> runs)
+      : settings_(settings),
         rows_(rows),
-        lanes_(lanes),
-        seating_(seat(lanes, N)),
-        parameters_(shape.features + (shape.intercept ? 1 : 0)),
-        draw_size_(seating_.tables.size() * tile_size(shape.features)),
+        runs_(runs),
+        seating_(seat(runs, N)),
+        parameters_(settings.features + (settings.intercept ? 1 : 0)),
+        draw_size_(seating_.tables.size() * tile_size(settings.features)),
         epsilon_(seating_.vectors * N),
         theta_(epsilon_.size() * parameters_),
         deployed_(theta_.size()),
         masked_(theta_.size()),
-        terms_(shape.batch * seating_.vectors * Term::size),
-        tiles_(3 * shape.batch * draw_size_) {
+        terms_(settings.batch * seating_.vectors * Term::size),
+        tiles_(3 * settings.batch * draw_size_) {
     list_stacks();
     list_turns();
-    for (std::size_t i = 0; i < lanes.size(); ++i)
-      epsilon_[seating_.seat_of_lane[i]] = lanes[i].epsilon;
-    for_each_parameter([this](const Lane& lane, std::size_t j, std::size_t place) {
-      theta_[place] = lane.theta[j];
-      deployed_[place] = lane.deployed[j];
+    for (std::size_t i = 0; i < runs.size(); ++i)
+      epsilon_[seating_.seat_of_run[i]] = runs[i].epsilon;
+    for_each_parameter([this](const SgdRun& run, std::size_t j, std::size_t place) {
+      theta_[place] = run.theta[j];
+      deployed_[place] = run.deployed[j];
     });
   }
 
-  void advance(std::int64_t K, const Segment& segment) {
+  void advance(const Segment& segment) {
     if (segment.gamma.empty()) return;
-    const bool single = shape_.batch == 1;
-    if (shape_.responds_to_theta(K) && !shape_.intercept) {
-      single ? take_steps<true, true>(K, segment) : take_steps<true, false>(K, segment);
+    const bool single = settings_.batch == 1;
+    if (settings_.responds_to_theta(segment.K) && !settings_.intercept) {
+      single ? take_steps<true, true>(segment) : take_steps<true, false>(segment);
     } else {
-      single ? take_steps<false, true>(K, segment) : take_steps<false, false>(K, segment);
+      single ? take_steps<false, true>(segment) : take_steps<false, false>(segment);
     }
-    for_each_parameter([this](const Lane& lane, std::size_t j, std::size_t place) {
-      lane.theta[j] = theta_[place];
-      lane.deployed[j] = deployed_[place];
+    for_each_parameter([this](const SgdRun& run, std::size_t j, std::size_t place) {
+      run.theta[j] = theta_[place];
+      run.deployed[j] = deployed_[place];
     });
   }
 
@@ -79,7 +80,7 @@ class NarrowBundle {
       for (; vector < end; vector += stacks_.back().height) {
         const std::size_t place = vector * N * parameters_;
         stacks_.push_back({std::min(Stack::tallest, end - vector),
-                           table * tile_size(shape_.features), &theta_[place], &masked_[place],
+                           table * tile_size(settings_.features), &theta_[place], &masked_[place],
                            &epsilon_[vector * N], &terms_[vector * Term::size]});
       }
     }
@@ -88,7 +89,7 @@ class NarrowBundle {
   /// Spreads the tiles evenly among the terms.
   void list_turns() {
     const std::size_t tables = seating_.tables.size();
-    const std::size_t terms = shape_.batch * seating_.vectors;
+    const std::size_t terms = settings_.batch * seating_.vectors;
     for (std::size_t term = 0, tile = 0; term < terms;) {
       const std::size_t count = term + overlapped_slopes <= terms ? overlapped_slopes : 1;
       turns_.push_back({&terms_[term * Term::size], count});
@@ -96,7 +97,7 @@ class NarrowBundle {
         Turn& turn = turns_.back().table == nullptr ? turns_.back() : turns_.emplace_back();
         turn.table = &seating_.tables[tile % tables];
         turn.row = tile / tables;
-        turn.tile = tile * tile_size(shape_.features);
+        turn.tile = tile * tile_size(settings_.features);
       }
     }
   }
@@ -104,31 +105,31 @@ class NarrowBundle {
   /// Calls visit(lane, parameter, its place in theta_).
   template <class Visit>
   void for_each_parameter(const Visit& visit) const {
-    for (std::size_t i = 0; i < lanes_.size(); ++i) {
-      const double* seat = &epsilon_[seating_.seat_of_lane[i]];
+    for (std::size_t i = 0; i < runs_.size(); ++i) {
+      const double* seat = &epsilon_[seating_.seat_of_run[i]];
       const Stack& stack = std::ranges::upper_bound(stacks_, seat, {}, &Stack::epsilon)[-1];
       const std::size_t first = (stack.theta - theta_.data()) + (seat - stack.epsilon);
       for (std::size_t j = 0; j < parameters_; ++j)
-        visit(lanes_[i], j, first + j * stack.height * N);
+        visit(runs_[i], j, first + j * stack.height * N);
     }
   }
 
   template <bool RespondsToTheta, bool Single>
-  HWY_NOINLINE void take_steps(std::int64_t K, const Segment& segment) {
+  HWY_NOINLINE void take_steps(const Segment& segment) {
     const std::span<const double> gamma = segment.gamma;
-    const std::size_t batch = Single ? 1 : shape_.batch;
+    const std::size_t batch = Single ? 1 : settings_.batch;
     const std::size_t row_terms = seating_.vectors * Term::size;
     const auto row_of = [&](const double* tiles, std::size_t row) {
       return Pass::Row{tiles + row * draw_size_, row * row_terms};
     };
-    Pass p{parameters_, row_terms, terms_.size(), shape_.c, shape_.only_positive_move ? 1.0 : -1.0};
+    Pass p{parameters_, row_terms, terms_.size(), settings_.c, settings_.lowest_moving_label()};
     double* last_tiles = tiles_.data();
     double* tiles = last_tiles + batch * draw_size_;
     double* next_tiles = tiles + batch * draw_size_;
     mask(deployed_);
     for (const Turn& turn : turns_) fetch(turn, 0, tiles);
 
-    Deployments deployments(K, segment);
+    Deployments deployments(segment);
     for (std::size_t n = 0;; ++n, deployments.next()) {
       const bool masks = !RespondsToTheta && deployments.now();
       const bool fused = n > 0 && n < gamma.size() && !masks && !deployments.needs_copy();
@@ -155,7 +156,7 @@ class NarrowBundle {
         weigh(turn);
         fetch(turn, next_draw, next_tiles);
       }
-      p.decay = 1 - gamma[n] * shape_.l2;
+      p.decay = 1 - gamma[n] * settings_.l2;
       last_tiles = std::exchange(tiles, std::exchange(next_tiles, last_tiles));
     }
   }
@@ -168,10 +169,10 @@ class NarrowBundle {
 
   HWY_INLINE void weigh(const Turn& turn) const {
     if (turn.term_count == overlapped_slopes) {
-      descent_slopes_of_few<overlapped_slopes, Term::size>(shape_.loss, turn.terms,
+      descent_slopes_of_few<overlapped_slopes, Term::size>(settings_.loss, turn.terms,
                                                            turn.terms + Term::factor);
     } else if (turn.term_count == 1) {
-      descent_slopes_of_few<1>(shape_.loss, turn.terms, turn.terms + Term::factor);
+      descent_slopes_of_few<1>(settings_.loss, turn.terms, turn.terms + Term::factor);
     }
   }
 
@@ -179,8 +180,8 @@ class NarrowBundle {
     if (turn.table == nullptr) return;
     const std::size_t draw = first_draw + turn.row;
     if (prefetches_)
-      prefetch_tile(rows_, *turn.table, std::min(draw + 4, lanes_[0].draws.size() - 1));
-    fetch_tile(rows_, *turn.table, draw, shape_.intercept, tiles + turn.tile);
+      prefetch_tile(rows_, *turn.table, std::min(draw + 4, runs_[0].draws.size() - 1));
+    fetch_tile(rows_, *turn.table, draw, settings_.intercept, tiles + turn.tile);
   }
 
   /// masked = moving ⊙ deployed; it stays 0 at the intercept.
@@ -189,16 +190,16 @@ class NarrowBundle {
       const double* from = &deployed[stack.theta - theta_.data()];
       double* to = stack.masked;
       const std::size_t height = stack.height;
-      for (const double moving : std::span(shape_.moving).first(shape_.features)) {
+      for (const double moving : std::span(settings_.moving).first(settings_.features)) {
         for (std::size_t v = 0; v < height; ++v, from += N, to += N)
           store(all(moving) * load(from), to);
       }
     }
   }
 
-  const LinearShape& shape_;
+  const LinearKernelSettings& settings_;
   const Rows& rows_;
-  std::span<const Lane> lanes_;
+  std::span<const SgdRun> runs_;
   Seating seating_;
   /// draw_size_ is the doubles in one draw's tiles.
   std::size_t parameters_, draw_size_;

@@ -48,7 +48,7 @@ struct Pass {
   std::size_t parameters;
   /// How far the terms of two rows lie apart, and those of the whole batch reach.
   std::size_t row_terms, batch_terms;
-  double c, lowest_mover;
+  double c, lowest_moving_label;
   double decay = 1;
   /// γ / batch.
   double rate = 0;
@@ -88,7 +88,7 @@ HWY_NOINLINE void pass_over(const Pass& p, const Stack& stack) {
     }
   }
   if constexpr (Scores) {
-    const auto moves = load(scored_tile) >= all(p.lowest_mover);
+    const auto moves = load(scored_tile) >= all(p.lowest_moving_label);
     PERFSWEEP_UNROLL
     for (std::size_t v = 0; v < Height; ++v) {
       epsilon[v] = hn::IfThenElseZero(moves, load(stack.epsilon + v * N));

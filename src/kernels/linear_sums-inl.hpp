@@ -19,14 +19,17 @@ namespace perfsweep::kernels::HWY_NAMESPACE {
 /// Σ w (x − s) = Σ w x − (Σ w) s. So no shifted row is ever formed.
 class LinearSums final : public RowSums {
  public:
-  LinearSums(const LinearShape& shape, const Rows& rows, std::size_t pull_size)
-      : shape_(shape), rows_(rows), size_(padded(shape.features)), pull_size_(pull_size) {}
+  LinearSums(const LinearKernelSettings& settings, const Rows& rows, std::size_t gradient_size)
+      : settings_(settings),
+        rows_(rows),
+        size_(padded(settings.features)),
+        gradient_size_(gradient_size) {}
 
-  void sum(std::span<const Query> queries, std::span<const std::uint32_t> chosen,
+  void sum(std::span<const PackedQuery> queries, std::span<const std::uint32_t> chosen,
            Sums sums) override {
     // In units of one feature's work: a model by itself pays about 16 more for each vector of rows,
     // to look them up and to add across lanes.
-    if (N > 1 && queries.size() * (shape_.features + 24) > N * (shape_.features + 8)) {
+    if (N > 1 && queries.size() * (settings_.features + 24) > N * (settings_.features + 8)) {
       return sum_many(queries, chosen, sums);
     }
     if (chosen.size() <= RowBlock::capacity) block_.find(rows_, chosen);  // once for all queries
@@ -43,31 +46,35 @@ class LinearSums final : public RowSums {
   };
 
   Sums nth(Sums sums, std::size_t query) const {
-    return {sums.pulls == nullptr ? nullptr : sums.pulls + query * pull_size_,
+    return {sums.negative_gradients == nullptr ? nullptr
+                                               : sums.negative_gradients + query * gradient_size_,
             sums.totals == nullptr ? nullptr : sums.totals + query};
   }
 
-  HWY_INLINE auto moves(Vec y) const { return y >= all(shape_.only_positive_move ? 1 : -1); }
+  HWY_INLINE auto moves(Vec y) const { return y >= all(settings_.lowest_moving_label()); }
 
-  HWY_INLINE Vec shift(const Query& query, std::size_t j) const {
-    return all(query.epsilon) * load(&shape_.moving[j]) * load(query.deployed + j);
+  HWY_INLINE Vec shift(const PackedQuery& query, std::size_t j) const {
+    return all(query.epsilon) * load(&settings_.moving[j]) * load(query.deployed + j);
   }
 
   /// ⟨s, θ⟩.
-  HWY_INLINE double along_shift(const Query& query) const {
+  HWY_INLINE double along_shift(const PackedQuery& query) const {
     Vec sum = zero();
     for (std::size_t j = 0; j < size_; j += N)
       sum = hn::MulAdd(shift(query, j), load(query.theta + j), sum);
     return sum_of(sum);
   }
 
-  double intercept(const Query& query) const { return shape_.intercept ? query.theta[size_] : 0; }
+  double intercept(const PackedQuery& query) const {
+    return settings_.intercept ? query.theta[size_] : 0;
+  }
 
   /// The coordinates are in the lanes for the products, and the rows for the loss.
-  HWY_NOINLINE void sum_one(const Query& query, std::span<const std::uint32_t> chosen, Sums sums) {
+  HWY_NOINLINE void sum_one(const PackedQuery& query, std::span<const std::uint32_t> chosen,
+                            Sums sums) {
     const Vec constant = all(intercept(query));
     const Vec along = all(along_shift(query));
-    if (sums.pulls != nullptr) std::fill_n(sums.pulls, size_, 0.0);
+    if (sums.negative_gradients != nullptr) std::fill_n(sums.negative_gradients, size_, 0.0);
     Running running;
     for (std::size_t first = 0; first < chosen.size(); first += RowBlock::capacity) {
       if (chosen.size() > RowBlock::capacity) block_.find(rows_, chosen.subspan(first));
@@ -82,26 +89,27 @@ class LinearSums final : public RowSums {
       weigh(block_.y, count / N, sums);
       for (std::size_t i = 0; i < count; i += N) {
         add_to(running, i, load(&block_.y[i]), sums);
-        if (sums.pulls != nullptr) add_rows<false>(&block_.x[i], &w_[i], sums.pulls, size_);
+        if (sums.negative_gradients != nullptr)
+          add_rows<false>(&block_.x[i], &w_[i], sums.negative_gradients, size_);
       }
     }
     conclude(query, running, sums);
   }
 
   /// The operations of `sum_one`, with a model in each lane. An empty lane repeats the last model.
-  HWY_NOINLINE void sum_many(std::span<const Query> queries, std::span<const std::uint32_t> chosen,
-                             Sums sums) {
+  HWY_NOINLINE void sum_many(std::span<const PackedQuery> queries,
+                             std::span<const std::uint32_t> chosen, Sums sums) {
     const double* models[N];
     double constant[N];
     double along[N];
     for (std::size_t lane = 0; lane < N; ++lane) {
-      const Query& query = queries[std::min(lane, queries.size() - 1)];
+      const PackedQuery& query = queries[std::min(lane, queries.size() - 1)];
       models[lane] = query.theta;
       constant[lane] = intercept(query);
       along[lane] = lane < queries.size() ? along_shift(query) : 0;
     }
     thetas_.resize(size_ * N);
-    pulls_.assign(size_ * N, 0);
+    negative_gradients_.assign(size_ * N, 0);
     for (std::size_t j = 0; j < size_; j += N) copy_transposed(models, j, &thetas_[j * N], N);
 
     Running running[N];
@@ -116,8 +124,8 @@ class LinearSums final : public RowSums {
           add_to(kept, at, load(&labels_[at]), sums);
         running[i] = kept;
       }
-      for (std::size_t i = 0; sums.pulls != nullptr && i < count; i += N) {
-        add_rows<true>(&block_.x[i], &w_[i * N], pulls_.data(), shape_.features);
+      for (std::size_t i = 0; sums.negative_gradients != nullptr && i < count; i += N) {
+        add_rows<true>(&block_.x[i], &w_[i * N], negative_gradients_.data(), settings_.features);
       }
     }
 
@@ -128,8 +136,8 @@ class LinearSums final : public RowSums {
     exchange_lanes(running, of_model, [](auto& r) { return &r.weight_of_movers; });
     for (std::size_t lane = 0; lane < queries.size(); ++lane) {
       const Sums own = nth(sums, lane);
-      for (std::size_t j = 0; own.pulls != nullptr && j < size_; ++j)
-        own.pulls[j] = pulls_[j * N + lane];
+      for (std::size_t j = 0; own.negative_gradients != nullptr && j < size_; ++j)
+        own.negative_gradients[j] = negative_gradients_[j * N + lane];
       conclude(queries[lane], of_model[lane], own);
     }
   }
@@ -147,7 +155,7 @@ class LinearSums final : public RowSums {
   HWY_NOINLINE void score_many(Vec constant, Vec along) {
     constexpr std::size_t together = std::min<std::size_t>(N, 4);
     const double* thetas = thetas_.data();
-    const std::size_t features = shape_.features;
+    const std::size_t features = settings_.features;
     const Vec of_mover = constant - along;
     for (std::size_t first = 0; first < block_.count; first += together) {
       const double* x[together];
@@ -166,11 +174,11 @@ class LinearSums final : public RowSums {
 
   HWY_INLINE void keep_score(std::size_t at, Vec y, Vec score) {
     store(score, &scores_[at]);
-    store(all(shape_.c) * y * score, &w_[at]);
+    store(all(settings_.c) * y * score, &w_[at]);
   }
 
   HWY_INLINE void weigh(const double* labels, std::size_t vectors, Sums sums) {
-    descent_slopes_of_many(shape_.loss, w_, labels, vectors,
+    descent_slopes_of_many(settings_.loss, w_, labels, vectors,
                            sums.totals == nullptr ? nullptr : losses_);
   }
 
@@ -181,19 +189,18 @@ class LinearSums final : public RowSums {
     running.weight_of_movers = running.weight_of_movers + hn::IfThenElseZero(moves(y), weight);
   }
 
-  /// Completes a pull that holds Σ w x.
-  HWY_INLINE void conclude(const Query& query, const Running& running, Sums sums) const {
+  /// Completes a negative gradient that holds Σ w x.
+  HWY_INLINE void conclude(const PackedQuery& query, const Running& running, Sums sums) const {
     if (sums.totals != nullptr) *sums.totals = running.tally.totals();
-    if (sums.pulls == nullptr) return;
-    const Vec c = all(shape_.c);
+    if (sums.negative_gradients == nullptr) return;
+    const Vec c = all(settings_.c);
     const Vec weight_of_movers = hn::SumOfLanes(tag, running.weight_of_movers);
     for (std::size_t j = 0; j < size_; j += N) {
-      store(c * hn::NegMulAdd(weight_of_movers, shift(query, j), load(sums.pulls + j)),
-            sums.pulls + j);
+      store(c * hn::NegMulAdd(weight_of_movers, shift(query, j), load(sums.negative_gradients + j)),
+            sums.negative_gradients + j);
     }
-    if (shape_.intercept) {
-      store(hn::IfThenElseZero(hn::FirstN(tag, 1), c * all(sum_of(running.weight_of_all))),
-            sums.pulls + size_);
+    if (settings_.intercept) {
+      store(in_first_lane(c * all(sum_of(running.weight_of_all))), sums.negative_gradients + size_);
     }
   }
 
@@ -204,13 +211,13 @@ class LinearSums final : public RowSums {
   alignas(64) double labels_[most_values] = {};
   alignas(64) double scores_[most_values] = {};
   alignas(64) double losses_[most_values] = {};
-  /// The margin, and then the weight in the pull without the factor c.
+  /// The margin, and then the weight in the negative gradient without the factor c.
   alignas(64) double w_[most_values] = {};
-  const LinearShape& shape_;
+  const LinearKernelSettings& settings_;
   const Rows& rows_;
-  std::size_t size_, pull_size_;
+  std::size_t size_, gradient_size_;
   /// For each feature, a vector with a model in each lane.
-  AlignedDoubles thetas_, pulls_;
+  AlignedDoubles thetas_, negative_gradients_;
 };
 
 }  // namespace perfsweep::kernels::HWY_NAMESPACE

@@ -19,28 +19,28 @@ namespace perfsweep::kernels::HWY_NAMESPACE {
 /// Steps up to N runs side by side, so that one vector of exponentials serves them all.
 class WideBundle {
  public:
-  WideBundle(const LinearShape& shape, const Packing& packing, const Rows& rows,
-             std::span<const Lane> lanes)
-      : shape_(shape),
+  WideBundle(const LinearKernelSettings& settings, const Packing& packing, const Rows& rows,
+             std::span<const SgdRun> runs)
+      : settings_(settings),
         packing_(packing),
         rows_(rows),
-        lanes_(lanes),
-        size_(padded(shape.features)),
-        masked_(lanes.size() * size_),
-        pull_(packing.size()) {
-    packed_.reserve(lanes.size());
-    for (const Lane& lane : lanes) packed_.emplace_back(packing, lane);
+        runs_(runs),
+        size_(padded(settings.features)),
+        masked_(runs.size() * size_),
+        negative_gradient_(packing.size()) {
+    packed_.reserve(runs.size());
+    for (const SgdRun& run : runs) packed_.emplace_back(packing, run);
   }
 
-  void advance(std::int64_t K, const Segment& segment) {
+  void advance(const Segment& segment) {
     if (segment.gamma.empty()) return;
-    const bool alone = lanes_.size() == 1;
-    if (shape_.responds_to_theta(K)) {
-      alone ? take_steps<true, true>(K, segment) : take_steps<true, false>(K, segment);
+    const bool alone = runs_.size() == 1;
+    if (settings_.responds_to_theta(segment.K)) {
+      alone ? take_steps<true, true>(segment) : take_steps<true, false>(segment);
     } else {
-      alone ? take_steps<false, true>(K, segment) : take_steps<false, false>(K, segment);
+      alone ? take_steps<false, true>(segment) : take_steps<false, false>(segment);
     }
-    for (std::size_t i = 0; i < lanes_.size(); ++i) packed_[i].unpack(packing_, lanes_[i]);
+    for (std::size_t i = 0; i < runs_.size(); ++i) packed_[i].unpack(packing_, runs_[i]);
   }
 
  private:
@@ -62,10 +62,10 @@ class WideBundle {
   /// both, with the same arithmetic. A run that is alone has its score and weight in every lane of
   /// a register, which spares it two trips through memory at each step.
   template <bool RespondsToTheta, bool Alone>
-  void take_steps(std::int64_t K, const Segment& segment) {
-    const std::size_t count = Alone ? 1 : lanes_.size();
+  void take_steps(const Segment& segment) {
+    const std::size_t count = Alone ? 1 : runs_.size();
     const std::size_t steps = segment.gamma.size();
-    const bool constrained = shape_.domain.constrained();
+    const bool constrained = settings_.domain.constrained();
     Row rows[N] = {};
     Vec products[N];
     Vec slopes = zero();
@@ -73,63 +73,66 @@ class WideBundle {
     for (Vec& product : products) product = zero();
     for (std::size_t i = 0; i < count; ++i) mask(packed_[i].deployed, i);
 
-    Deployments deployments(K, segment);
+    Deployments deployments(segment);
     for (std::size_t n = 0; n <= steps; ++n, deployments.next()) {
       const bool masks = deployments.now() && !RespondsToTheta;
       const bool fused = n > 0 && n < steps && !constrained && !masks && !deployments.needs_copy();
       const double last_gamma = n > 0 ? segment.gamma[n - 1] : 0;
       Vec y = zero();
       for (std::size_t i = 0; i < count; ++i) {
-        const Update update{rows[i], constrained ? 0 : 1 - last_gamma * shape_.l2,
+        const Update update{rows[i], constrained ? 0 : 1 - last_gamma * settings_.l2,
                             Alone ? slopes : all(weights[i]),
-                            constrained ? pull_.data() : packed_[i].theta.data()};
+                            constrained ? negative_gradient_.data() : packed_[i].theta.data()};
         if (n > 0 && !fused) {
           pass<RespondsToTheta, true, false>(i, update, {});
-          if (constrained) descend(shape_, packing_, packed_[i], pull_.data(), 1, last_gamma);
+          if (constrained)
+            descend(settings_.domain, settings_.l2, packing_, packed_[i], negative_gradient_.data(),
+                    1, last_gamma);
         }
         if (n == steps) continue;
         if (deployments.needs_copy()) packed_[i].deployed = packed_[i].theta;
         if (masks) mask(packed_[i].theta, i);
-        const Lane& lane = lanes_[i];
-        if (prefetches_) prefetch_row(rows_, lane.draws[std::min(n + 2, steps - 1)]);
-        const double label = rows_.y(lane.draws[n]);
+        const SgdRun& run = runs_[i];
+        if (prefetches_) prefetch_row(rows_, run.draws[std::min(n + 2, steps - 1)]);
+        const double label = rows_.y(run.draws[n]);
         y = hn::IfThenElse(hn::FirstN(tag, i), y, all(label));
-        rows[i] = {rows_.x(lane.draws[n]).data(),
-                   lane.epsilon * static_cast<double>(shape_.moves(label))};
+        rows[i] = {rows_.x(run.draws[n]).data(),
+                   run.epsilon * static_cast<double>(settings_.moves(label))};
         products[i] = fused ? pass<RespondsToTheta, true, true>(i, update, rows[i])
                             : pass<RespondsToTheta, false, true>(i, update, rows[i]);
       }
       if (n == steps) break;
-      const Vec cy = all(shape_.c) * y;
+      const Vec cy = all(settings_.c) * y;
       const Vec factor = constrained ? cy : cy * all(segment.gamma[n]);
-      slopes = descent_slope(
-          shape_.loss, cy * (Alone ? sum_in_every_lane(products[0]) : sums_of(products)), factor);
+      slopes =
+          descent_slope(settings_.loss,
+                        cy * (Alone ? sum_in_every_lane(products[0]) : sums_of(products)), factor);
       if (!Alone) store(slopes, weights);
     }
   }
 
-  HWY_INLINE void mask(const AlignedDoubles& deployed, std::size_t lane) {
+  HWY_INLINE void mask(const AlignedDoubles& deployed, std::size_t run) {
     for (std::size_t j = 0; j < size_; j += N) {
-      store(load(&shape_.moving[j]) * load(&deployed[j]), &masked_[lane * size_ + j]);
+      store(load(&settings_.moving[j]) * load(&deployed[j]), &masked_[run * size_ + j]);
     }
   }
 
   /// Makes the update, and then gives a vector whose lanes add up to the next row's score.
   template <bool RespondsToTheta, bool Updates, bool Scores>
-  HWY_INLINE Vec pass(std::size_t lane, const Update update, const Row next) {
+  HWY_INLINE Vec pass(std::size_t run, const Update update, const Row next) {
     const std::size_t size = size_;
-    const double* theta = packed_[lane].theta.data();
-    const double* masked = &masked_[lane * size];
+    const double* theta = packed_[run].theta.data();
+    const double* masked = &masked_[run * size];
     const Vec decay = all(update.decay);
     const Vec weight = update.weight;
     const Vec of_direction =
         hn::NegMulAdd(weight, all(update.row.epsilon), unweighted<RespondsToTheta>(decay));
     Vec even = zero();
     Vec odd = zero();
-    if (shape_.intercept) {  // It has a vector to itself.
+    if (settings_.intercept) {  // It has a vector to itself.
       odd = load(theta + size);
       if constexpr (Updates) {
-        odd = hn::MulAdd(decay, odd, hn::IfThenElseZero(hn::FirstN(tag, 1), weight));
+        odd = hn::MulAdd(decay, odd, in_first_lane(weight));
         store(odd, update.result + size);
       }
     }
@@ -152,16 +155,16 @@ class WideBundle {
     return even + odd;
   }
 
-  const LinearShape& shape_;
+  const LinearKernelSettings& settings_;
   const Packing& packing_;
   const Rows& rows_;
-  std::span<const Lane> lanes_;
+  std::span<const SgdRun> runs_;
   std::size_t size_;
   bool prefetches_ = is_large(rows_);
   /// moving ⊙ deployed, for each lane.
   AlignedDoubles masked_;
-  AlignedDoubles pull_;
-  std::vector<PackedLane> packed_;
+  AlignedDoubles negative_gradient_;
+  std::vector<PackedRun> packed_;
 };
 
 }  // namespace perfsweep::kernels::HWY_NAMESPACE

@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <numbers>
 
-#include "kernels/shapes.hpp"
+#include "kernels/settings.hpp"
 #include "kernels/vector-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

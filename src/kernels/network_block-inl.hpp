@@ -7,7 +7,6 @@
 #endif
 
 #include <algorithm>
-#include <optional>
 #include <vector>
 
 #include "kernels/math-inl.hpp"
@@ -21,23 +20,23 @@ namespace perfsweep::kernels::HWY_NAMESPACE {
 /// With a capacity of 1 the matrices are plain vectors, and the units take the lanes.
 class NetworkBlock {
  public:
-  NetworkBlock(const NetworkShape& shape, const Rows& rows, std::size_t capacity)
-      : shape_(shape),
+  NetworkBlock(const NetworkKernelSettings& settings, const Rows& rows, std::size_t capacity)
+      : settings_(settings),
         rows_(rows),
         stride_(capacity == 1 ? 1 : padded(capacity)),
-        given_(matrix(shape.features)),
+        given_(matrix(settings.features)),
         shifted_(given_),
         labels_(stride_ + N) {
-    for (std::size_t j = 0; j < shape.features; ++j) {
-      if (shape.moving[j] == 0) fixed_features_.push_back(j);
+    for (std::size_t j = 0; j < settings.features; ++j) {
+      if (settings.moving[j] == 0) fixed_features_.push_back(j);
     }
     std::size_t offset = 0;
-    for (std::size_t l = 0; l + 1 < shape.widths.size(); ++l) {
-      const std::size_t outputs = shape.widths[l + 1];
-      layers_.push_back({shape.widths[l], outputs, offset, matrix(outputs),
+    for (std::size_t l = 0; l + 1 < settings.widths.size(); ++l) {
+      const std::size_t outputs = settings.widths[l + 1];
+      layers_.push_back({settings.widths[l], outputs, offset, matrix(outputs),
                          AlignedDoubles(padded(outputs) * stride_),
                          AlignedDoubles(single() ? 0 : stride_ * padded(outputs))});
-      offset += (shape.widths[l] + 1) * padded(outputs);
+      offset += (settings.widths[l] + 1) * padded(outputs);
     }
   }
 
@@ -49,12 +48,13 @@ class NetworkBlock {
     lookahead_.upcoming = coming.subspan(count, std::min(count, coming.size() - count));
     inputs_ = given_.data();
     if (epsilon == 0 || !any_moves) return;
-    const Vec lowest_mover = all(shape_.only_positive_move ? 1 : -1);
-    for (std::int64_t step = 0; step < shape_.response_steps; ++step) {
+    const Vec lowest_moving_label = all(settings_.lowest_moving_label());
+    for (std::int64_t step = 0; step < settings_.response_steps; ++step) {
       forward(deployed, 0, count);
       Layer& last = layers_.back();
       for (std::size_t i = 0; i < count; i += N) {
-        const Vec reach = hn::IfThenElseZero(load(&labels_[i]) >= lowest_mover, all(-epsilon));
+        const Vec reach =
+            hn::IfThenElseZero(load(&labels_[i]) >= lowest_moving_label, all(-epsilon));
         store(descent_slope(Loss::sigmoid, load(&last.values[i]), reach), &last.slopes[i]);
       }
       backward(deployed);
@@ -69,9 +69,9 @@ class NetworkBlock {
 
   /// With a capacity of 1: takes a row that has responded in another block.
   void take(const NetworkBlock& other, std::size_t row) {
-    for (std::size_t j = 0; j < shape_.features; ++j)
+    for (std::size_t j = 0; j < settings_.features; ++j)
       given_[j] = other.inputs_[j * other.stride_ + row];
-    store(hn::IfThenElseZero(hn::FirstN(tag, 1), all(other.labels_[row])), labels_.data());
+    store(in_first_lane(all(other.labels_[row])), labels_.data());
     inputs_ = given_.data();
   }
 
@@ -108,36 +108,31 @@ class NetworkBlock {
     }
   }
 
-  /// After `forward`: result ← keep · result − rate · Σ gradient. The result may be θ itself.
-  /// Without `keep` it is not read, and its padding is written too.
-  void pull(const double* theta, double rate, std::optional<double> keep, double* result) {
-    const std::size_t size = padded(count_);
-    Layer& last = layers_.back();
-    for (std::size_t i = 0; i < size; i += N) {
-      const Vec y = load(&labels_[first_ + i]);
-      store(descent_slope(Loss::logistic, y * load(&last.values[i]), y * all(rate)),
-            &last.slopes[i]);
-    }
-    backward(theta);
-    const double* inputs = inputs_ + first_;
+  /// After `forward`: sums ← sums − Σ gradient. The `first` block of a sum writes it without
+  /// reading it, padding included.
+  void add_negative_gradient(const double* theta, bool first, double* sums) {
+    find_slopes(theta, 1);
     for (Layer& layer : layers_) {
-      const std::size_t width = padded(layer.outputs);
-      double* sums = result + layer.offset;
-      const Product gradient{{inputs, stride_},
-                             {slopes_by_row(layer), width},
-                             {sums, width},
-                             layer.inputs + 1,
-                             count_,
-                             keep ? layer.outputs : width,
-                             keep ? sums : nullptr,
-                             keep.value_or(0)};
-      // Not for a sum over blocks: the two orders can differ in the sign of a zero.
-      if (result == theta && count_ <= deepest_stream) {
-        multiply<Order::streamed_rows>(gradient, lookahead_);
-      } else {
-        multiply<Order::by_rows>(gradient, lookahead_);
+      Product product = weight_gradient(layer, sums);
+      if (first) {
+        product.addend = nullptr;
+        product.columns = padded(layer.outputs);
       }
-      inputs = layer.values.data();
+      multiply<Order::by_rows>(product, lookahead_);
+    }
+  }
+
+  /// After `forward`: θ ← decay · θ − rate · Σ gradient.
+  void descend(double* theta, double rate, double decay) {
+    find_slopes(theta, rate);
+    for (Layer& layer : layers_) {
+      Product product = weight_gradient(layer, theta);
+      product.keep = decay;
+      if (count_ <= deepest_stream) {
+        multiply<Order::streamed_rows>(product, lookahead_);
+      } else {
+        multiply<Order::by_rows>(product, lookahead_);
+      }
     }
   }
 
@@ -162,11 +157,11 @@ class NetworkBlock {
 
   /// Fills the last vector with rows of label 0, and says whether any row moves.
   bool fetch(std::span<const std::uint32_t> chosen) {
-    const std::size_t features = shape_.features;
+    const std::size_t features = settings_.features;
     if (single()) {
       std::copy_n(rows_.x(chosen[0]).data(), features, given_.data());
-      store(hn::IfThenElseZero(hn::FirstN(tag, 1), all(rows_.y(chosen[0]))), labels_.data());
-      return shape_.moves(rows_.y(chosen[0]));
+      store(in_first_lane(all(rows_.y(chosen[0]))), labels_.data());
+      return settings_.moves(rows_.y(chosen[0]));
     }
     bool any_moves = false;
     for (std::size_t first = 0; first < chosen.size(); first += N) {
@@ -176,7 +171,7 @@ class NetworkBlock {
         const std::uint32_t row = chosen[real ? first + i : first];
         x[i] = rows_.x(row).data();
         labels_[first + i] = real ? rows_.y(row) : 0;
-        any_moves |= shape_.moves(rows_.y(row));
+        any_moves |= settings_.moves(rows_.y(row));
       }
       copy_all_transposed(x, features, &given_[first], stride_);
       store(all(1), &given_[features * stride_ + first]);
@@ -217,6 +212,31 @@ class NetworkBlock {
     return transposed;
   }
 
+  /// Sets every layer's slopes to those of −rate · loss.
+  void find_slopes(const double* theta, double rate) {
+    Layer& last = layers_.back();
+    for (std::size_t i = 0; i < count_; i += N) {
+      const Vec y = load(&labels_[first_ + i]);
+      store(descent_slope(Loss::logistic, y * load(&last.values[i]), y * all(rate)),
+            &last.slopes[i]);
+    }
+    backward(theta);
+  }
+
+  /// The product that adds the layer's inputs times its slopes to its part of `result`.
+  Product weight_gradient(Layer& layer, double* result) const {
+    const double* inputs =
+        &layer == &layers_.front() ? inputs_ + first_ : (&layer)[-1].values.data();
+    const std::size_t width = padded(layer.outputs);
+    return {{inputs, stride_},
+            {slopes_by_row(layer), width},
+            {result + layer.offset, width},
+            layer.inputs + 1,
+            count_,
+            layer.outputs,
+            result + layer.offset};
+  }
+
   /// The derivatives by a layer's inputs, from its slopes.
   Product through_weights(const Layer& layer, const double* theta, double* result) const {
     return {weights(layer, theta), {layer.slopes.data(), stride_},
@@ -238,7 +258,7 @@ class NetworkBlock {
     }
   }
 
-  const NetworkShape& shape_;
+  const NetworkKernelSettings& settings_;
   const Rows& rows_;
   std::size_t stride_;
   AlignedDoubles given_, shifted_, labels_;

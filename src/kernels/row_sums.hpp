@@ -3,12 +3,12 @@
 #include <cstdint>
 #include <span>
 
-#include "kernels/shapes.hpp"
+#include "kernels/settings.hpp"
 
 namespace perfsweep::kernels {
 
 /// A model to add up over rows. The vectors are in the kernel's layout.
-struct Query {
+struct PackedQuery {
   const double* theta;
   const double* deployed;
   double epsilon;
@@ -17,7 +17,7 @@ struct Query {
 /// Where the sums of some queries go, one after another. A sum that is not wanted is null.
 struct Sums {
   /// Minus the sum of the rows' gradients, the regulariser left out.
-  double* pulls;
+  double* negative_gradients;
   Totals* totals;
 };
 
@@ -30,7 +30,7 @@ class RowSums {
     return chunk;
   }
   /// A query's sums have the same bits whichever others come with it.
-  virtual void sum(std::span<const Query> queries, std::span<const std::uint32_t> chosen,
+  virtual void sum(std::span<const PackedQuery> queries, std::span<const std::uint32_t> chosen,
                    Sums sums) = 0;
 };
 
@@ -38,8 +38,8 @@ class RowSums {
 struct Grain {
   /// The fewest rows of a chunk.
   std::size_t chunk;
-  /// A chunk's pull is, bit for bit, those of its blocks of this many rows added in order.
-  /// 0 if that holds for no block.
+  /// A chunk's negative gradient is, bit for bit, those of its blocks of this many rows added in
+  /// order. 0 if that holds for no block.
   std::size_t block;
   /// The queries that are best summed at once.
   std::size_t queries;

@@ -7,13 +7,13 @@ namespace perfsweep::kernels {
 namespace {
 
 /// Fills the columns in turn, each with up to `depth` runs.
-Seating seat_in_depth(std::span<const Lane> lanes, std::size_t columns, std::size_t depth) {
+Seating seat_in_depth(std::span<const SgdRun> runs, std::size_t columns, std::size_t depth) {
   Seating seating;
   std::size_t first_vector = 0;
   std::size_t column = columns - 1;
   std::size_t height = depth;
-  for (const Lane& lane : lanes) {
-    const std::uint32_t* draws = lane.draws.data();
+  for (const SgdRun& run : runs) {
+    const std::uint32_t* draws = run.draws.data();
     if (height == depth || draws != seating.tables.back().draws[column]) {
       height = 0;
       if (++column == columns) {
@@ -31,7 +31,7 @@ Seating seat_in_depth(std::span<const Lane> lanes, std::size_t columns, std::siz
       ++seating.vectors;
       ++seating.tables.back().vectors;
     }
-    seating.seat_of_lane.push_back(vector * columns + column);
+    seating.seat_of_run.push_back(vector * columns + column);
   }
   return seating;
 }
@@ -41,10 +41,10 @@ std::size_t cost(const Seating& seating) { return 2 * seating.vectors + seating.
 
 }  // namespace
 
-Seating seat(std::span<const Lane> lanes, std::size_t columns) {
-  Seating best = seat_in_depth(lanes, columns, 1);
-  for (std::size_t depth = 2; depth <= (lanes.size() + columns - 1) / columns; ++depth) {
-    Seating deeper = seat_in_depth(lanes, columns, depth);
+Seating seat(std::span<const SgdRun> runs, std::size_t columns) {
+  Seating best = seat_in_depth(runs, columns, 1);
+  for (std::size_t depth = 2; depth <= (runs.size() + columns - 1) / columns; ++depth) {
+    Seating deeper = seat_in_depth(runs, columns, depth);
     if (cost(deeper) < cost(best)) best = std::move(deeper);
   }
   return best;

@@ -23,10 +23,10 @@ struct Seating {
   /// In all tables, one table after another.
   std::size_t vectors = 0;
   /// vector · columns + column.
-  std::vector<std::size_t> seat_of_lane;
+  std::vector<std::size_t> seat_of_run;
 };
 
 /// The seating in vectors of `columns` lanes that costs least.
-Seating seat(std::span<const Lane> lanes, std::size_t columns);
+Seating seat(std::span<const SgdRun> runs, std::size_t columns);
 
 }  // namespace perfsweep::kernels

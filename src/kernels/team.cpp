@@ -41,8 +41,9 @@ Team::Team(const Work& work, const Grain& grain, int threads, const MakeSums& ma
   }
   cut_into_pieces(work.wants_totals || grain.block == 0 ? chunk_ : grain.block);
   totals_.resize(pieces_.size() * most_queries_);
-  pulls_ = hwy::AllocateAligned<double>(work.size * most_queries_ * (alone() ? 2 : pieces_.size()));
-  if (!pulls_) throw std::bad_alloc();
+  negative_gradients_ =
+      hwy::AllocateAligned<double>(work.size * most_queries_ * (alone() ? 2 : pieces_.size()));
+  if (!negative_gradients_) throw std::bad_alloc();
 }
 
 /// While one member works on the last whole chunk, the others need small pieces to fill that time.
@@ -68,13 +69,14 @@ void Team::run(const std::function<void(int)>& body) {
   flushed(omp_get_thread_num());
 }
 
-void Team::sum(int member, std::span<const Query> queries, std::span<const std::uint32_t> draws) {
-  const std::size_t size = work_.wants_pulls ? queries.size() * work_.size : 0;
+void Team::sum(int member, std::span<const PackedQuery> queries,
+               std::span<const std::uint32_t> draws) {
+  const std::size_t size = work_.wants_gradients ? queries.size() * work_.size : 0;
   if (alone()) {
     sum_piece(member, queries, draws, 0, 0);
     for (std::size_t piece = 1; piece < pieces_.size(); ++piece) {
       sum_piece(member, queries, draws, piece, 1);
-      add_to(pull(0), pull(most_queries_), size);
+      add_to(negative_gradient(0), negative_gradient(most_queries_), size);
     }
     return;
   }
@@ -101,7 +103,7 @@ void Team::meet() {
   barrier_.wait(omp_get_num_threads(), [this] { next_ = 0; });
 }
 
-void Team::sum_piece(int member, std::span<const Query> queries,
+void Team::sum_piece(int member, std::span<const PackedQuery> queries,
                      std::span<const std::uint32_t> draws, std::size_t piece, std::size_t place) {
   auto& [sums, numbers] = members_[member];
   const auto [start, first, count] = pieces_[piece];
@@ -109,13 +111,15 @@ void Team::sum_piece(int member, std::span<const Query> queries,
   const std::span chunk(draws.empty() ? numbers.data() : &draws[start],
                         std::min(chunk_, work_.rows - start));
   sums->sum(queries, sums->arrange(chunk).subspan(first, count),
-            {work_.wants_pulls ? pull(place * most_queries_) : nullptr,
+            {work_.wants_gradients ? negative_gradient(place * most_queries_) : nullptr,
              work_.wants_totals ? &totals_[piece * most_queries_] : nullptr});
 }
 
 /// For some parameters: each chunk's pieces into its first, and then that into the first of all.
 void Team::add_pieces(std::size_t first, std::size_t count) {
-  const auto part = [&](std::size_t piece) { return pull(piece * most_queries_) + first; };
+  const auto part = [&](std::size_t piece) {
+    return negative_gradient(piece * most_queries_) + first;
+  };
   for (std::size_t head = 0, piece = 0; head < pieces_.size(); head = piece) {
     while (++piece < pieces_.size() && pieces_[piece].first > 0)
       add_to(part(head), part(piece), count);

@@ -19,11 +19,11 @@ class Team {
   struct Work {
     /// The rows of each sum.
     std::size_t rows;
-    /// The doubles of one query's pull.
+    /// The doubles of one query's negative gradient.
     std::size_t size;
     /// How many queries there will be in all.
     std::size_t queries;
-    bool wants_pulls, wants_totals;
+    bool wants_gradients, wants_totals;
   };
   /// Working memory for up to this many rows at a time.
   using MakeSums = std::function<std::unique_ptr<RowSums>(std::size_t)>;
@@ -35,11 +35,13 @@ class Team {
   void run(const std::function<void(int)>& body);
 
   /// Every member calls this with up to `grain.queries` queries, and sees what member 0 wrote
-  /// before. No draws means all rows. Until its next call, member 0 may then use pull() and
-  /// totals(), and change the models.
-  void sum(int member, std::span<const Query> queries, std::span<const std::uint32_t> draws);
+  /// before. No draws means all rows. Until its next call, member 0 may then use negative
+  /// gradient() and totals(), and change the models.
+  void sum(int member, std::span<const PackedQuery> queries, std::span<const std::uint32_t> draws);
 
-  double* pull(std::size_t query) { return pulls_.get() + query * work_.size; }
+  double* negative_gradient(std::size_t query) {
+    return negative_gradients_.get() + query * work_.size;
+  }
   Totals totals(std::size_t query) const;
 
  private:
@@ -55,8 +57,8 @@ class Team {
   bool alone() const { return members_.size() == 1; }
   void cut_into_pieces(std::size_t block);
   void meet();
-  void sum_piece(int member, std::span<const Query> queries, std::span<const std::uint32_t> draws,
-                 std::size_t piece, std::size_t place);
+  void sum_piece(int member, std::span<const PackedQuery> queries,
+                 std::span<const std::uint32_t> draws, std::size_t piece, std::size_t place);
   void add_pieces(std::size_t first, std::size_t count);
 
   Work work_;
@@ -67,7 +69,7 @@ class Team {
   std::vector<Totals> totals_;
   /// Likewise, but a member that is alone has only the sum so far and the next piece. Left
   /// uninitialised, so that the threads share the work of touching it first.
-  hwy::AlignedFreeUniquePtr<double[]> pulls_;
+  hwy::AlignedFreeUniquePtr<double[]> negative_gradients_;
   SpinBarrier barrier_;
   /// The next piece or slice that no member has taken since they met.
   std::atomic<std::size_t> next_ = 0;

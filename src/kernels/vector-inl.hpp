@@ -31,6 +31,8 @@ HWY_INLINE Vec all(double value) { return hn::Set(tag, value); }
 HWY_INLINE Vec zero() { return hn::Zero(tag); }
 HWY_INLINE Vec load(const double* from) { return hn::LoadU(tag, from); }
 HWY_INLINE void store(Vec value, double* to) { hn::StoreU(value, tag, to); }
+/// The first lane of `value`, and zeros.
+HWY_INLINE Vec in_first_lane(Vec value) { return hn::IfThenElseZero(hn::FirstN(tag, 1), value); }
 HWY_INLINE double sum_of(Vec value) { return hn::GetLane(hn::SumOfLanes(tag, value)); }
 
 /// The even lanes of `low` and then of `high`, and likewise the odd ones.

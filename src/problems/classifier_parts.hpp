@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/classifiers.hpp"
 #include "problems/vectors.hpp"
 
 namespace perfsweep::problems {
@@ -16,23 +17,15 @@ inline double sigmoid(double u) {
 /// log(1 + eᵘ), without overflow.
 inline double softplus(double u) { return std::max(u, 0.0) + std::log1p(std::exp(-std::abs(u))); }
 
-/// Which rows and features respond to a deployment.
-struct Movers {
-  explicit Movers(const Context& context)
-      : only_positive(context.settings.word("movers") == "positive"),
-        features(to_vector(context.moving)) {}
-
-  bool move(double label) const { return !only_positive || label > 0; }
-
-  bool only_positive;
-  /// 1 for a feature that moves, 0 for one that stays.
-  Vector features;
-};
+/// The values of the keys that `with_classifier_keys` adds.
+inline ClassifierSettings classifier_settings(const Context& context) {
+  return {context.settings.number("l2"), movers_choices.in(context.settings), context.moving};
+}
 
 /// `own`, followed by the keys that `linear` and `network` share.
 inline std::vector<Key> with_classifier_keys(std::vector<Key> own) {
   own.push_back(Key::number("l2", 0, "adds (l2/2)‖θ‖² to the loss").at_least(0));
-  own.push_back(Key::word("movers", {"all", "positive"}, "the rows that respond"));
+  own.push_back(movers_choices.key("the rows that respond"));
   own.push_back({"features", Key::Type::columns, std::vector<double>{},
                  "the columns that move, by name or number from 1; all if left out"});
   return own;

@@ -57,6 +57,10 @@ class Experts : public Problem {
     return theta;
   }
 
+  // V(θ) = ⟨base, θ⟩ + ε‖θ‖², which is the same function at twice the ε.
+  std::optional<Vector> performative_optimum(double epsilon) const override {
+    return stable_point(2 * epsilon);
+  }
   std::optional<Optimum> optimum(const Deployment& deployed,
                                  const Domain& /*domain*/) const override {
     Eigen::Index cheapest = 0;

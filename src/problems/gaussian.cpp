@@ -40,6 +40,10 @@ class Gaussian : public Problem {
     return Vector::Constant(1, mu_ / (1 - epsilon));
   }
 
+  // V(θ) is half of the squared mean gradient plus a constant, so the stable point minimises it.
+  std::optional<Vector> performative_optimum(double epsilon) const override {
+    return stable_point(epsilon);
+  }
   std::optional<Optimum> optimum(const Deployment& deployed, const Domain& domain) const override {
     Vector best = Vector::Constant(1, mean(deployed));
     domain.project(span_of(best));
@@ -56,7 +60,9 @@ class Gaussian : public Problem {
                      .G = G,
                      .Delta0 = region.initial_risk - sigma_ * sigma_ / 2,
                      .G_max = G,
-                     .convex = true};
+                     .convex = true,
+                     .strong_convexity = 1,
+                     .joint_smoothness = 1};
   }
 
  private:

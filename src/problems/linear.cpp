@@ -17,37 +17,45 @@ struct MarginLoss {
   bool convex;
 };
 
-MarginLoss margin_loss(const std::string& name) {
-  if (name == "sigmoid") {
-    return {[](double u) { return sigmoid(-u); },
-            [](double u) { return -sigmoid(u) * sigmoid(-u); }, 0.25, 1 / (6 * std::sqrt(3.0)),
-            false};
+MarginLoss margin_loss(Loss loss) {
+  switch (loss) {
+    case Loss::sigmoid:
+      return {[](double u) { return sigmoid(-u); },
+              [](double u) { return -sigmoid(u) * sigmoid(-u); }, 0.25, 1 / (6 * std::sqrt(3.0)),
+              false};
+    case Loss::logistic:
+      return {[](double u) { return softplus(-u); }, [](double u) { return -sigmoid(-u); }, 1, 0.25,
+              true};
+    case Loss::hinge:
+      return {[](double u) { return std::max(1 - u, 0.0); },
+              [](double u) { return u < 1 ? -1.0 : 0.0; }, 1, not_a_number, true};
   }
-  if (name == "logistic") {
-    return {[](double u) { return softplus(-u); }, [](double u) { return -sigmoid(-u); }, 1, 0.25,
-            true};
-  }
-  return {[](double u) { return std::max(1 - u, 0.0); },
-          [](double u) { return u < 1 ? -1.0 : 0.0; }, 1, not_a_number, true};
+  throw std::logic_error("unknown loss");
+}
+
+LinearSettings linear_settings(const Context& context) {
+  const Settings& settings = context.settings;
+  const bool free_intercept = settings.flag("free_intercept");
+  return {classifier_settings(context), losses.in(settings), settings.number("c"),
+          settings.flag("intercept") || free_intercept, free_intercept};
 }
 
 /// ℓ = φ(c·y·(⟨x, θ⟩ + intercept)) + (l2/2)‖θ‖², and a row responds with x − εθ′.
-class Linear : public Classifier {
+class Linear : public Classifier, public Vectorisable {
  public:
   static std::vector<Key> keys() {
     return with_classifier_keys(
-        {Key::word("loss", {"sigmoid", "logistic", "hinge"}, "the loss of the margin"),
+        {losses.key("the loss of the margin"),
          Key::number("c", 1, "multiplies the margin").above(0),
-         Key::flag("intercept", false, "last in θ, regularised, not shifted")});
+         Key::flag("intercept", false, "last in θ, regularised, not shifted"),
+         Key::flag("free_intercept", false, "an intercept that l2 leaves out")});
   }
 
   explicit Linear(const Context& context)
-      : phi_(margin_loss(context.settings.word("loss"))),
-        c_(context.settings.number("c")),
-        l2_(context.settings.number("l2")),
-        intercept_(context.settings.flag("intercept")),
-        movers_(context),
-        d_(movers_.features.size()) {
+      : settings_(linear_settings(context)),
+        phi_(margin_loss(settings_.loss)),
+        moving_(to_vector(settings_.moving)),
+        d_(moving_.size()) {
     for (std::size_t row = 0; row < context.rows.size(); ++row) {
       const Vector x = inputs(sample_of(context.rows, row));
       largest_row_ = std::max(largest_row_, x.norm());
@@ -55,63 +63,83 @@ class Linear : public Classifier {
     }
   }
 
-  Eigen::Index parameters() const override { return d_ + (intercept_ ? 1 : 0); }
+  Description description() const override { return settings_; }
+  Eigen::Index parameters() const override { return d_ + (settings_.intercept ? 1 : 0); }
   Vector start(Random& random) const override { return normal_vector(parameters(), random); }
 
   Vector respond(const Deployment& deployed, Vector row) const override {
-    if (movers_.move(row[d_])) {
-      row.head(d_) -= deployed.epsilon * movers_.features.cwiseProduct(deployed.theta.head(d_));
+    if (settings_.moves(row[d_])) {
+      row.head(d_) -= deployed.epsilon * moving_.cwiseProduct(deployed.theta.head(d_));
     }
     return row;
   }
 
   double score(const Vector& theta, const Vector& z) const override {
-    return z.head(d_).dot(theta.head(d_)) + (intercept_ ? theta[d_] : 0);
+    return z.head(d_).dot(theta.head(d_)) + (settings_.intercept ? theta[d_] : 0);
   }
 
   double loss(const Vector& theta, const Vector& z) const override {
-    return phi_.value(c_ * z[d_] * score(theta, z)) + l2_ / 2 * theta.squaredNorm();
+    return phi_.value(settings_.c * z[d_] * score(theta, z)) +
+           settings_.l2 / 2 * regularised(theta).squaredNorm();
   }
 
   Vector gradient(const Vector& theta, const Vector& z) const override {
-    const double cy = c_ * z[d_];
-    return cy * phi_.slope(cy * score(theta, z)) * inputs(z) + l2_ * theta;
+    const double cy = settings_.c * z[d_];
+    return cy * phi_.slope(cy * score(theta, z)) * inputs(z) + settings_.l2 * regularised(theta);
   }
 
   std::optional<Constants> constants(const Region& region) const override {
     const double R = region.radius;
     const double A = largest_row_ + region.epsilon * R;
-    const double steepness = c_ * phi_.largest_slope;
-    const double G = steepness * A + l2_ * R;
-    return Constants{.L = c_ * c_ * A * A * phi_.largest_curvature + l2_,
-                     .L_tilde = steepness * R,
-                     .sigma0 = steepness * A / std::sqrt(region.batch),
-                     .G = G,
-                     .Delta0 = region.initial_risk,
-                     .G_max = steepness * (largest_entry_ + region.epsilon * R) + l2_ * R,
-                     .lipschitz = G,
-                     .convex = phi_.convex};
+    const double steepness = settings_.c * phi_.largest_slope;
+    const double G = steepness * A + settings_.l2 * R;
+    return Constants{
+        .L = settings_.c * settings_.c * A * A * phi_.largest_curvature + settings_.l2,
+        .L_tilde = steepness * R,
+        .sigma0 = steepness * A / std::sqrt(region.batch),
+        .G = G,
+        .Delta0 = region.initial_risk,
+        .G_max = steepness * (largest_entry_ + region.epsilon * R) + settings_.l2 * R,
+        .lipschitz = G,
+        .convex = phi_.convex,
+        .strong_convexity = strong_convexity(),
+        // The gradient cyφ′(u)x changes with x through both of its factors.
+        .joint_smoothness = steepness + settings_.c * settings_.c * phi_.largest_curvature * A * R};
+  }
+
+  bool has_unique_minimiser() const override {
+    return settings_.loss == Loss::logistic && settings_.l2 > 0;
   }
 
   std::optional<Optimum> optimum(const Rows& rows, const Domain& domain,
                                  const Interruption& interruption) const override {
-    if (!phi_.convex || (!domain.constrained() && l2_ == 0)) return {};
+    if (!phi_.convex || (!domain.constrained() && strong_convexity() == 0)) return {};
     Eigen::MatrixXd signed_rows(rows.size(), parameters());
     for (Eigen::Index row = 0; row < signed_rows.rows(); ++row) {
-      signed_rows.row(row) = c_ * rows.y(row) * inputs(sample_of(rows, row));
+      signed_rows.row(row) = settings_.c * rows.y(row) * inputs(sample_of(rows, row));
     }
     const auto risk = [&](const Vector& theta, double smoothing) {
       interruption();
       return linearise(signed_rows, theta, smoothing);
     };
-    return minimise(risk, parameters(), domain, l2_);
+    return minimise(risk, parameters(), domain, strong_convexity());
   }
 
  private:
+  double strong_convexity() const {
+    return phi_.convex && !settings_.free_intercept ? settings_.l2 : 0;
+  }
+
+  /// θ as the regulariser sees it.
+  Vector regularised(Vector theta) const {
+    if (settings_.free_intercept) theta[d_] = 0;
+    return theta;
+  }
+
   /// x, followed by a 1 if there is an intercept.
   Vector inputs(const Vector& z) const {
     Vector x = z.head(parameters());
-    if (intercept_) x[d_] = 1;
+    if (settings_.intercept) x[d_] = 1;
     return x;
   }
 
@@ -120,7 +148,7 @@ class Linear : public Classifier {
   Linearisation linearise(const Eigen::MatrixXd& signed_rows, const Vector& theta,
                           double smoothing) const {
     const Vector margins = signed_rows * theta;
-    const double penalty = l2_ / 2 * theta.squaredNorm();
+    const double penalty = settings_.l2 / 2 * regularised(theta).squaredNorm();
     const double value = margins.unaryExpr(phi_.value).mean() + penalty;
     double below = value;
     Vector slopes;
@@ -131,14 +159,13 @@ class Linear : public Classifier {
       slopes = margins.unaryExpr(phi_.slope);
     }
     const Vector sum = signed_rows.transpose() * slopes;
-    return {value, below, sum / static_cast<double>(margins.size()) + l2_ * theta};
+    return {value, below,
+            sum / static_cast<double>(margins.size()) + settings_.l2 * regularised(theta)};
   }
 
+  LinearSettings settings_;
   MarginLoss phi_;
-  double c_;
-  double l2_;
-  bool intercept_;
-  Movers movers_;
+  Vector moving_;
   Eigen::Index d_;
   double largest_row_ = 0;
   double largest_entry_ = 0;

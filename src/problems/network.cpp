@@ -6,10 +6,18 @@
 namespace perfsweep::problems {
 namespace {
 
+NetworkSettings network_settings(const Context& context) {
+  std::vector<std::size_t> widths = {context.moving.size()};
+  for (const double width : context.settings.numbers("hidden"))
+    widths.push_back(static_cast<std::size_t>(width));
+  widths.push_back(1);
+  return {classifier_settings(context), widths, context.settings.whole("response_steps")};
+}
+
 /// Dense tanh layers and a sigmoid output f_θ(x), with cross-entropy plus (l2/2)‖θ‖². θ lists,
 /// layer by layer, the weights (inputs × outputs, row-major) and then the biases. A row x̄ responds
 /// with x ← x̄ − ε∇ₓf(x), `response_steps` times from x = x̄.
-class Network : public Classifier {
+class Network : public Classifier, public Vectorisable {
  public:
   static std::vector<Key> keys() {
     const Key hidden{"hidden", Key::Type::wholes, std::vector<double>{50, 10},
@@ -20,14 +28,11 @@ class Network : public Classifier {
   }
 
   explicit Network(const Context& context)
-      : l2_(context.settings.number("l2")),
-        response_steps_(context.settings.whole("response_steps")),
-        movers_(context),
-        d_(movers_.features.size()) {
-    std::vector<double> widths = context.settings.numbers("hidden");
-    widths.push_back(1);
+      : settings_(network_settings(context)),
+        moving_(to_vector(settings_.moving)),
+        d_(moving_.size()) {
     Eigen::Index inputs = d_;
-    for (const double width : widths) {
+    for (const std::size_t width : std::span(settings_.widths).subspan(1)) {
       const auto outputs = static_cast<Eigen::Index>(width);
       layers_.push_back({inputs, outputs, parameters_});
       parameters_ += (inputs + 1) * outputs;
@@ -39,6 +44,7 @@ class Network : public Classifier {
     }
   }
 
+  Description description() const override { return settings_; }
   Eigen::Index parameters() const override { return parameters_; }
 
   Vector start(Random& random) const override {
@@ -52,13 +58,13 @@ class Network : public Classifier {
   }
 
   Vector respond(const Deployment& deployed, Vector row) const override {
-    if (deployed.epsilon == 0 || !movers_.move(row[d_])) return row;
+    if (deployed.epsilon == 0 || !settings_.moves(row[d_])) return row;
     const Vector honest = row.head(d_);
-    for (std::int64_t step = 0; step < response_steps_; ++step) {
+    for (std::int64_t step = 0; step < settings_.response_steps; ++step) {
       const std::vector<Vector> values = forward(deployed.theta, row);
       const double logit = values.back()[0];
       const Vector push = backward(deployed.theta, values, sigmoid(logit) * sigmoid(-logit))[0];
-      row.head(d_) = honest - deployed.epsilon * movers_.features.cwiseProduct(push);
+      row.head(d_) = honest - deployed.epsilon * moving_.cwiseProduct(push);
     }
     return row;
   }
@@ -68,14 +74,14 @@ class Network : public Classifier {
   }
 
   double loss(const Vector& theta, const Vector& z) const override {
-    return softplus(-z[d_] * score(theta, z)) + l2_ / 2 * theta.squaredNorm();
+    return softplus(-z[d_] * score(theta, z)) + settings_.l2 / 2 * theta.squaredNorm();
   }
 
   Vector gradient(const Vector& theta, const Vector& z) const override {
     const std::vector<Vector> values = forward(theta, z);
     const double y = z[d_];
     const std::vector<Vector> slopes = backward(theta, values, -y * sigmoid(-y * values.back()[0]));
-    Vector gradient = l2_ * theta;
+    Vector gradient = settings_.l2 * theta;
     for (std::size_t i = 0; i < layers_.size(); ++i) {
       layers_[i].weights(gradient).noalias() += slopes[i + 1] * values[i].transpose();
       layers_[i].biases(gradient) += slopes[i + 1];
@@ -123,9 +129,8 @@ class Network : public Classifier {
     return slopes;
   }
 
-  double l2_;
-  std::int64_t response_steps_;
-  Movers movers_;
+  NetworkSettings settings_;
+  Vector moving_;
   Eigen::Index d_;
   std::vector<Layer> layers_;
   Eigen::Index parameters_ = 0;

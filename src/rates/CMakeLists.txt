@@ -8,5 +8,6 @@ perfsweep_library(rates
     # What `fit` finds.
     rate.cpp rate_sentence.cpp law.cpp scaling.cpp terms.cpp stability.cpp findings.cpp summary.cpp
     # What `verify` finds.
-    requirements.cpp theorems.cpp vacuity.cpp claim.cpp verdict.cpp bias_free_limit.cpp
+    requirements.cpp theorems.cpp distance_theorems.cpp vacuity.cpp claim.cpp verdict.cpp
+    bias_free_limit.cpp
   LINK perfsweep_core perfsweep_text Boost::headers)

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "rates/method.hpp"
+#include "text/expression.hpp"
 
 namespace perfsweep::rates {
 namespace {
@@ -70,6 +71,21 @@ std::size_t Cell::length(const std::string& name) const {
 
 bool Cell::is(std::string_view key, std::string_view word) const {
   return is_word(settings, key, word);
+}
+
+double Cell::number(const std::string& key) const {
+  const Settings all = sweep.experiment().settings(place.variant);
+  const bool is_formula = (key == "step" || key == "offset") && settings.has(key) &&
+                          std::holds_alternative<std::string>(settings.value(key));
+  if (!is_formula) return number_or(all, key);
+  std::vector<std::string> names = {"epsilon", "K", "T"};
+  std::vector<double> values = {epsilon, K, T};
+  for (const auto& [name, value] : all.all()) {
+    if (!std::holds_alternative<double>(value) || std::ranges::count(names, name) > 0) continue;
+    names.push_back(name);
+    values.push_back(std::get<double>(value));
+  }
+  return text::Expression(settings.word(key), names)(values);
 }
 
 bool Cell::constrained() const {

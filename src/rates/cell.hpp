@@ -22,6 +22,8 @@ struct Cell {
   std::size_t length(const std::string& name) const;
   /// Whether a word of the settings exists and has this value.
   bool is(std::string_view key, std::string_view word) const;
+  /// A setting's value here, also if it is a formula or a plug-in's key; NaN if it is no number.
+  double number(const std::string& key) const;
   bool constrained() const;
 
   const Sweep& sweep;

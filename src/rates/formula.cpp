@@ -2,41 +2,56 @@
 
 #include <algorithm>
 
+#include "core/variables.hpp"
 #include "rates/method.hpp"
 
 namespace perfsweep::rates {
 namespace {
 
-const std::vector<std::string> constant_names = {"L", "L_tilde", "sigma0",       "sigma1",
-                                                 "G", "Delta0",  "G_max",        "lipschitz",
-                                                 "B", "R",       "training_rows"};
+const std::vector<std::string> constant_names = [] {
+  std::vector<std::string> names;
+  for (const auto& [variable, member] : constant_definitions) names.emplace_back(name_of(variable));
+  for (const Recorded other : {Recorded::B, Recorded::R, Recorded::training_rows}) {
+    names.emplace_back(name_of(other));
+  }
+  return names;
+}();
+
+// A plug-in's key keeps its name where perfsweep has since gained a constant of the same.
+bool is_constant(const std::string& name, const Settings& all) {
+  const bool is_later =
+      name == name_of(Recorded::strong_convexity) || name == name_of(Recorded::joint_smoothness);
+  return name == "gamma" ||
+         (std::ranges::count(constant_names, name) > 0 && !(is_later && all.has(name)));
+}
 
 double value_of(const std::string& name, const Cell& cell, double T) {
-  if (name == "T" || (name == "t" && !cell.settings.has(name))) return T;
+  if (name == "T") return T;
   if (name == "epsilon") return cell.epsilon;
   if (name == "K") return cell.K;
   if (name == "Delta0") return cell.mean(name);
-  if (name == "gamma" || std::ranges::count(constant_names, name) > 0) return cell.largest(name);
-  return number_or(cell.settings, name);
+  const Settings all = cell.sweep.experiment().settings(cell.place.variant);
+  if (is_constant(name, all)) return cell.largest(name);
+  return name == "t" && !all.has(name) ? T : cell.number(name);
 }
 
 }  // namespace
 
 Formula::Formula(const Sweep& sweep, const std::string& text)
     : names_{"gamma", "epsilon", "K", "T", "t"} {
+  const Settings all = sweep.experiment().settings(0);
   names_.insert(names_.end(), constant_names.begin(), constant_names.end());
-  for (const auto& [name, value] : sweep.settings(0).all()) {
-    if (std::holds_alternative<double>(value) && std::ranges::count(names_, name) == 0) {
+  for (const auto& [name, value] : all.all()) {
+    const bool is_number =
+        std::holds_alternative<double>(value) || name == "step" || name == "offset";
+    if (is_number && std::ranges::count(names_, name) == 0) {
       names_.push_back(name);
     }
   }
   expression_ = std::make_shared<text::Expression>(text, names_);
-}
-
-std::vector<std::string> Formula::constants() const {
-  std::vector<std::string> used = constant_names;
-  std::erase_if(used, [this](const std::string& name) { return !expression_->uses(name); });
-  return used;
+  std::ranges::copy_if(constant_names, std::back_inserter(constants_), [&](const auto& name) {
+    return expression_->uses(name) && is_constant(name, all);
+  });
 }
 
 double Formula::operator()(const Cell& cell, double T) const {

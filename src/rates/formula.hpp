@@ -16,12 +16,12 @@ class Formula {
   Formula(const Sweep& sweep, const std::string& text);
 
   /// The recorded constants that it uses.
-  std::vector<std::string> constants() const;
+  const std::vector<std::string>& constants() const { return constants_; }
   /// Its value in a cell, with `T` in place of the cell's own. `t` is another name for `T`.
   double operator()(const Cell& cell, double T) const;
 
  private:
-  std::vector<std::string> names_;
+  std::vector<std::string> names_, constants_;
   std::shared_ptr<text::Expression> expression_;
 };
 

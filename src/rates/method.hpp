@@ -15,6 +15,8 @@ double number_or(const Settings& settings, std::string_view key, double otherwis
 
 /// Files from before there were other rules do not name this one.
 bool is_sgd(const Settings& settings);
+/// Whether the rule seeks the performative optimum, where the SPS measure need not vanish.
+bool seeks_optimum(const Settings& settings);
 /// Whether nothing is drawn: exact gradients from a fixed start, on fixed data.
 bool is_deterministic(const Settings& settings);
 /// Whether the gradients are noisy and the step size does not fall.

@@ -24,6 +24,23 @@ bool is_length(const std::string& metric) { return metric == "twin_distance" || 
 
 }  // namespace
 
+std::string default_metric(const Sweep& sweep, bool along) {
+  bool optimum_is_sought = false, retrains = false, distance_is_known = true;
+  for (const Place& place : sweep.cells()) {
+    optimum_is_sought |= seeks_optimum(sweep.settings(place.variant));
+    retrains |= is_word(sweep.settings(place.variant), "rule", "rrm");
+  }
+  if (!optimum_is_sought && !retrains) return along ? "sps" : "sps_mean";
+  // Retraining converges geometrically, which a time average would hide behind its 1/T.
+  const std::string distance = optimum_is_sought ? "distance_to_optimum" : "distance";
+  for (const Place& place : sweep.cells()) {
+    const Cell cell(sweep, place);
+    if (cell.counts.done > 0 && std::isnan(cell.mean(distance))) distance_is_known = false;
+  }
+  if (distance_is_known && sweep.layout().find(distance) != nullptr) return distance;
+  return optimum_is_sought ? "risk" : "sps";
+}
+
 bool is_never_negative(const std::string& metric) {
   return is_squared_length(metric) || is_length(metric);
 }

@@ -7,6 +7,9 @@
 // What is known about a metric beyond its values: its sign and its numerical errors.
 namespace perfsweep::rates {
 
+/// The metric by which a sweep's rules are best judged. With `along` it is a trace.
+std::string default_metric(const Sweep& sweep, bool along);
+
 /// Whether the metric cannot be negative by its definition.
 bool is_never_negative(const std::string& metric);
 

@@ -22,12 +22,25 @@ std::string first_unmet(const Requirements& requirements, const Cell& cell) {
 namespace require {
 
 Requirements plain_sgd() {
-  return {{[](const Cell& cell) { return cell.settings.has("schedule"); },
-           "the file does not say how the runs were made"},
-          {[](const Cell& cell) { return is_sgd(cell.settings); }, "the rule is not sgd"},
-          {[](const Cell& cell) { return number_or(cell.settings, "growth", 0) == 0; }, "K grows"},
-          {[](const Cell& cell) { return number_or(cell.settings, "adaptation", 1) == 1; },
+  return all_of(
+      {{{[](const Cell& cell) { return is_sgd(cell.settings); }, "the rule is not sgd"},
+        {[](const Cell& cell) { return cell.settings.has("schedule"); },
+         "the file does not say how the runs were made"},
+        {[](const Cell& cell) { return number_or(cell.settings, "growth", 0) == 0; }, "K grows"}},
+       no_memory()});
+}
+
+Requirements no_memory() {
+  return {{[](const Cell& cell) { return number_or(cell.settings, "adaptation", 1) == 1; },
            "the population has a memory"}};
+}
+
+Requirements greedy_deployment() {
+  return {{[](const Cell& cell) { return cell.K == 1; }, "K is not 1"}};
+}
+
+Requirements no_constraint() {
+  return {{[](const Cell& cell) { return !cell.constrained(); }, "theta is constrained"}};
 }
 
 Requirements constant_step() {

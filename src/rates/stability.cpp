@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/variables.hpp"
 #include "rates/theorems.hpp"
 
 namespace perfsweep::rates {
@@ -82,6 +83,9 @@ Stability split_risk(const Cell& cell) {
   const auto population = cell.trace("population_risk");
   const auto empirical = cell.trace("empirical_risk");
   const auto twin = cell.trace("twin_distance");
+  const auto steps = cell.trace("steps");
+  const bool has_counts =
+      cell.largest("steps") > 0 && is_later_variable(*sweep.layout().find("steps"), sweep.layout());
   const auto best_population = sweep.recorded("optimal_population_risk", cell.place);
   // A single pass draws from the population, so its `optimal_risk` is not that of its rows.
   const bool draws_own_rows = cell.is("sampling", "multiple-passes");
@@ -96,7 +100,8 @@ Stability split_risk(const Cell& cell) {
     if (i > 0 && times[i] <= times[i - 1]) continue;
     RiskSplit& point = found.points.emplace_back();
     point.t = times[i];
-    point.steps = point.t * cell.K;
+    // A run of the first release has no count of its steps, and K steps in each deployment.
+    point.steps = has_counts ? steps[i][cell.seeds.front()] : point.t * cell.K;
     point.population_risk = sweep.mean(population[i], cell.place).estimate();
     point.excess_risk = mean_difference(cell, population[i], best_population).estimate();
     point.generalisation_gap = mean_difference(cell, population[i], empirical[i]).estimate();

@@ -51,7 +51,15 @@ std::string to_text(const At& at) {
 
 const Settings& Sweep::settings(std::size_t variant) const {
   const auto [entry, is_new] = settings_.try_emplace(variant);
-  if (is_new) entry->second = experiment().settings(variant);
+  if (is_new) {
+    Settings::Map values = experiment().used_settings(variant).all();
+    // A plug-in's name and keys may be any words, and say nothing about how its runs were made.
+    const bool is_plugin = !experiment().plugin_hash.empty();
+    std::erase_if(values, [&](const auto& setting) {
+      return is_plugin && (setting.first == "kind" || experiment().is_plugin_key(setting.first));
+    });
+    entry->second = Settings(std::move(values));
+  }
   return entry->second;
 }
 
@@ -83,8 +91,9 @@ Counts Sweep::counts(const Place& cell) const {
 
 At Sweep::at(const Place& place, const std::vector<std::string>& without) const {
   At at;
+  const Settings::Map values = grid().values_of(place.variant);
   for (const Axis& axis : grid().extra) {
-    at.emplace_back(axis.name, reported(axis.name, settings(place.variant).value(axis.name)));
+    at.emplace_back(axis.name, reported(axis.name, values.at(axis.name)));
   }
   at.emplace_back("epsilon", grid().epsilon[place.epsilon]);
   at.emplace_back("K", static_cast<double>(grid().K[place.K]));

@@ -75,11 +75,8 @@ SeedBound gap_bound(const Cell& cell) {
 
 // What Li and Wai's two theorems require of the settings, and of the runs.
 Requirements performative_settings() {
-  return all_of({require::plain_sgd(),
-                 require::smooth_loss(),
-                 {{[](const Cell& cell) { return !cell.constrained(); }, "theta is constrained"}},
-                 require::constant_step(),
-                 require::independent_draws()});
+  return all_of({require::plain_sgd(), require::smooth_loss(), require::no_constraint(),
+                 require::constant_step(), require::independent_draws()});
 }
 
 Requirements descending_step() {
@@ -99,8 +96,7 @@ Theorem greedy_theorem() {
   return {"greedy",
           "sps_mean <= 4 Delta0/(gamma T) + 2 L sigma0^2 gamma"
           " + 4 L_tilde epsilon (sigma0 + (1 + sigma1^2) L_tilde epsilon)",
-          all_of({{{[](const Cell& cell) { return cell.K == 1; }, "K is not 1"}},
-                  performative_settings()}),
+          all_of({require::plain_sgd(), require::greedy_deployment(), performative_settings()}),
           {"L", "L_tilde", "sigma0", "sigma1", "Delta0"},
           descending_step(),
           {{"sps_mean", greedy_bound}}};
@@ -165,8 +161,13 @@ std::string Theorem::why_not_applicable(const Cell& cell) const {
 }
 
 std::vector<Theorem> all_theorems() {
-  return {greedy_theorem(), lazy_theorem(), projected_theorem(), mirror_theorem(),
-          stability_theorem(/*needs_twins=*/true)};
+  return {greedy_theorem(),
+          lazy_theorem(),
+          projected_theorem(),
+          mirror_theorem(),
+          stability_theorem(/*needs_twins=*/true),
+          contraction_theorem(),
+          strongly_convex_theorem()};
 }
 
 Theorem stability_theorem(bool needs_twins) {

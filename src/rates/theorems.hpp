@@ -44,6 +44,9 @@ struct Theorem {
 std::vector<Theorem> all_theorems();
 /// The stability bounds are valid without twin runs, but cannot then be checked.
 Theorem stability_theorem(bool needs_twins);
+/// The two claims on the distance to the stable point.
+Theorem contraction_theorem();
+Theorem strongly_convex_theorem();
 /// A user's bound on `metric`. Throws BadInput for a formula or a metric that the sweep cannot
 /// give.
 Theorem custom_theorem(const Sweep& sweep, const std::string& formula, const std::string& metric);

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "perfsweep/error.hpp"
+
 namespace perfsweep::spec {
 
 /// One `key = value` of a spec or of `--set`.
@@ -20,6 +22,16 @@ struct Entry {
 
   [[noreturn]] void refuse(const std::string& cause) const;
 };
+
+/// Runs `load`, and blames the entry for any bad input that it meets.
+template <class Load>
+auto blaming(const Entry& entry, const Load& load) {
+  try {
+    return load();
+  } catch (const BadInput& error) {
+    entry.refuse(error.what());
+  }
+}
 
 /// A spec's entries, those of `--set` last. It knows the tables' names, but no key's.
 class Document {

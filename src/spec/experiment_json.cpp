@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "core/method.hpp"
 #include "spec/later_keys.hpp"
 #include "spec/spec.hpp"
 #include "text/hash.hpp"
@@ -48,8 +49,17 @@ std::string to_json(const Experiment& experiment) {
   for (const Axis& axis : grid.extra) {
     for (const Value& value : axis.values) axes[axis.name].push_back(json_of(value));
   }
+  json rules = json::object();
+  for (const auto& [name, rule] : experiment.rules) {
+    rules[name] = {{"keys", rule.keys},
+                   {"unused_keys", rule.unused_keys},
+                   {"hash", rule.hash},
+                   {"path", rule.path},
+                   {"build_hash", rule.build_hash}};
+  }
   return dumped({{"settings", json_of(experiment.fixed)},
                  {"grid", axes},
+                 {"rules", rules},
                  {"plugin_keys", experiment.plugin_keys ? json(*experiment.plugin_keys) : json()}});
 }
 
@@ -85,18 +95,26 @@ Experiment experiment_from_json(const std::string& text) {
   } else if (!spec["plugin_keys"].is_null()) {
     experiment.plugin_keys = spec["plugin_keys"].get<std::set<std::string>>();
   }
+  const json rules = spec.value("rules", json::object());
+  for (const auto& item : rules.items()) {
+    const json& rule = item.value();
+    experiment.rules[item.key()] = {rule.at("keys"), rule.at("unused_keys"), rule.at("hash"),
+                                    rule.at("path"), rule.at("build_hash")};
+  }
   add_later_keys(experiment);
   return experiment;
 }
 
 std::string variant_identity(const Experiment& experiment, std::size_t variant) {
-  const Settings all = experiment.settings(variant);
+  const Settings all = experiment.used_settings(variant);
   json settings = json_of(all);
   settings.erase("file");
   for (const auto& [name, fallback] : later_defaults(experiment)) {
     if (all.has(name) && all.value(name) == fallback) settings.erase(name);
   }
-  return text::hash_of(dumped(settings) + experiment.contents_hash() + experiment.plugin_hash);
+  const auto rule = experiment.rules.find(Method(experiment, variant).rule);
+  return text::hash_of(dumped(settings) + experiment.contents_hash() + experiment.plugin_hash +
+                       (rule == experiment.rules.end() ? "" : rule->second.hash));
 }
 
 }  // namespace perfsweep::spec

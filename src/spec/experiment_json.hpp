@@ -13,7 +13,8 @@ std::string to_json(const Experiment& experiment);
 Experiment experiment_from_json(const std::string& text);
 
 /// Names a variant's numbers, whichever of its keys are axes and wherever its files lie. A later
-/// key at its default changes no number, so it does not change the name.
+/// key at its default changes no number, nor does a key that the rule does not use, so neither
+/// changes the name.
 std::string variant_identity(const Experiment& experiment, std::size_t variant);
 
 }  // namespace perfsweep::spec

@@ -73,6 +73,16 @@ Experiment unite(const Experiment& first, const std::string& first_name, const E
     for (const auto& [name, value] : settings.all()) names.insert(name);
   }
   Experiment both = first;
+  for (const auto& [name, rule] : second.rules) {
+    if (first.rules.contains(name) && first.rules.at(name).hash != rule.hash) {
+      throw BadSetting(
+          "rule",
+          fmt::format("the plug-in of the rule {} in {} has changed since {} was written. If it "
+                      "was only rebuilt, say so with --same-plugin. Otherwise it is another rule",
+                      name, second_name, first_name));
+    }
+    both.rules[name] = rule;
+  }
   both.data_hash = std::max(first.data_hash, second.data_hash);
   both.grid = {.extra = {},
                .epsilon = union_of(first.grid.epsilon, second.grid.epsilon),
@@ -83,11 +93,14 @@ Experiment unite(const Experiment& first, const std::string& first_name, const E
   for (const std::string& name : names) {
     const std::vector<Value> here = values_taken(first, name);
     const std::vector<Value> there = values_taken(second, name);
-    if (here.empty() || there.empty()) {
+    // A rule's key exists only in the experiment that has that rule.
+    if ((here.empty() || there.empty()) && !both.is_rule_key(name)) {
       throw differs(name, here.empty() ? "not a key" : "set", there.empty() ? "not a key" : "set");
     }
     if (axis_named(first, name) != nullptr || axis_named(second, name) != nullptr) {
       both.grid.extra.push_back({name, union_of(here, there)});
+    } else if (here.empty() || there.empty()) {
+      fixed[name] = here.empty() ? there[0] : here[0];
     } else if (here == there || name == "file") {  // the hash says whether it is the same file
       fixed[name] = here[0];
     } else {
@@ -97,14 +110,6 @@ Experiment unite(const Experiment& first, const std::string& first_name, const E
   both.fixed = Settings(std::move(fixed));
   check_size(both.grid, fmt::format("{} with {}", first_name, second_name));
   return both;
-}
-
-Experiment with_defaults(Experiment experiment, const Settings& defaults) {
-  for (const auto& [name, value] : defaults.all()) {
-    if (values_taken(experiment, name).empty())
-      experiment.fixed = experiment.fixed.with(name, value);
-  }
-  return experiment;
 }
 
 RunMap::RunMap(const Experiment& part, const Experiment& whole)
@@ -118,8 +123,11 @@ RunMap::RunMap(const Experiment& part, const Experiment& whole)
   for (std::size_t variant = 0; variant < variant_.size(); ++variant) {
     const Settings settings = part.settings(variant);
     for (const Axis& axis : whole_.extra) {
-      variant_[variant] = variant_[variant] * axis.values.size() +
-                          position_in(axis.values, settings.value(axis.name));
+      // The key of a rule that the part does not have changes none of its runs, so any value
+      // serves.
+      const std::size_t position =
+          settings.has(axis.name) ? position_in(axis.values, settings.value(axis.name)) : 0;
+      variant_[variant] = variant_[variant] * axis.values.size() + position;
     }
   }
 }

@@ -13,9 +13,6 @@ namespace perfsweep::spec {
 Experiment unite(const Experiment& first, const std::string& first_name, const Experiment& second,
                  const std::string& second_name);
 
-/// The experiment with the default of each key that it lacks, as one from an earlier release may.
-Experiment with_defaults(Experiment experiment, const Settings& defaults);
-
 /// Finds the runs of one experiment in another whose axes contain its own.
 class RunMap {
  public:

@@ -5,10 +5,11 @@
 
 #include <cmath>
 #include <set>
-#include <span>
 
+#include "core/method.hpp"
 #include "data/data_set.hpp"
 #include "perfsweep/problem.hpp"
+#include "rules/registry.hpp"
 #include "spec/later_keys.hpp"
 #include "text/names.hpp"
 
@@ -22,41 +23,80 @@ void check_names(const std::vector<KeyTable>& tables, const ProblemKind& kind) {
     for (const Key& key : table.keys) {
       const bool is_data_file = key.name == "file" && table.name == "data";
       if (!is_data_file && (!text::is_identifier(key.name) || !taken.insert(key.name).second)) {
-        throw BadInput(fmt::format(
-            "the problem \"{}\" cannot have a key \"{}\": the name is taken, or not an identifier",
-            kind.name, key.name));
+        throw BadInput(
+            fmt::format("{} cannot have a key \"{}\": the name is taken, or not an identifier",
+                        table.name == "method" && !is_original_key(key.name)
+                            ? "a rule"
+                            : "the problem \"" + kind.name + "\"",
+                        key.name));
       }
     }
   }
 }
 
-std::string describe_range(const Key& key) {
-  const std::string low = to_text(key.minimum);
-  const std::string high = to_text(key.maximum);
-  if (std::isinf(key.minimum)) return std::isinf(key.maximum) ? "" : " of at most " + high;
-  if (std::isinf(key.maximum)) return (key.excludes_minimum ? " above " : " of at least ") + low;
-  return key.excludes_minimum ? fmt::format(" above {} and at most {}", low, high)
-                              : fmt::format(" from {} to {}", low, high);
+Key or_formula(Key key) {
+  key.takes_formula = true;
+  return key;
+}
+
+// Rules that have a key of one name share it, so they must agree on its default.
+void add_rules(const std::map<std::string, RuleKind>& rules, std::vector<Key>& method) {
+  const std::ptrdiff_t first_rule_key = std::ssize(method);
+  for (const auto& [given, rule] : rules) {
+    std::vector<std::string>& choices = std::ranges::find(method, "rule", &Key::name)->words;
+    if (given != rule.name) choices.push_back(given);
+    for (const Key& key : rule.keys) {
+      const auto same = std::find_if(method.begin() + first_rule_key, method.end(),
+                                     [&key](const Key& other) { return other.name == key.name; });
+      if (same == method.end()) {
+        method.push_back(key);
+      } else if (same->fallback != key.fallback) {
+        throw BadInput(fmt::format(
+            "the rule {} and another one both have a key {}, with different defaults; rename one",
+            rule.name, key.name));
+      }
+    }
+  }
 }
 
 }  // namespace
 
-std::vector<Key> method_keys() {
+Key step_key() { return or_formula(Key::number("step", 1, "scales the step size γ").above(0)); }
+
+Key offset_key() {
+  return or_formula(Key::number("offset", 0, "delays the falling schedules").at_least(0));
+}
+
+std::vector<Key> population_keys() {
   return {
-      Key::number("step", 1, "scales the step size γ").above(0),
-      Key::word("schedule", {"theorem", "constant", "inverse", "inverse-sqrt", "optimal"},
-                "γ/step is 1/(K√T), 1, 1/(n + offset), 1/√(n + offset), or the bound's minimiser"),
-      Key::number("offset", 0, "delays the falling schedules").at_least(0),
+      Key::number("adaptation", 1, "the share of the way by which the data follow each deployment")
+          .above(0)
+          .at_most(1)};
+}
+
+std::vector<Key> method_keys() {
+  std::vector<std::string> rule_names;
+  for (const RuleKind& rule : rules::built_in_rules()) rule_names.push_back(rule.name);
+  return {
+      Key::word("rule", rule_names, "the method; or the path of a rule of your own"),
+      step_key(),
+      schedules.key(
+          "γ/step is 1/(K√T), 1, 1/(n + offset), 1/√(n + offset), or the bound's minimiser"),
+      offset_key(),
+      Key::number("growth", 0, "deployment t has ⌈K t^growth⌉ steps").at_least(0).at_most(10),
+      Key::flag("restart", false, "a falling schedule counts its steps from 1 in each deployment"),
       Key::whole("batch", 1, "samples in a step").at_least(1).at_most(1e7).or_infinite("full"),
       {"init", Key::Type::numbers, std::vector<double>{}, "θ₀; the problem's own start if empty"},
       Key::number("radius", infinity, "of the ball to project on").above(0).or_infinite("none"),
-      Key::word("geometry", {"euclidean", "entropy", "simplex"},
-                "entropy is mirror descent on the simplex; simplex is Euclidean projection on it")};
+      geometries.key(
+          "entropy is mirror descent on the simplex; simplex is Euclidean projection on it")};
 }
 
 std::vector<Key> record_keys() {
+  Key trajectory = Key::flag("trajectory", false, "keep θ at each checkpoint");
+  trajectory.may_be_axis = false;  // The result file has a variable of this name.
   return {Key::whole("checkpoints", 64, "measurements along a run").at_least(2).at_most(1e5),
-          Key::flag("twin", false, "also run a twin whose data differ in one row")};
+          Key::flag("twin", false, "also run a twin whose data differ in one row"), trajectory};
 }
 
 std::vector<Key> grid_keys() {
@@ -66,17 +106,23 @@ std::vector<Key> grid_keys() {
           Key::whole("seeds", 1, "a count, a list or a range").at_least(0).at_most(1e15)};
 }
 
-std::vector<KeyTable> key_tables(const ProblemKind& kind, bool has_file) {
+std::vector<KeyTable> key_tables(const ProblemKind& kind, bool has_file,
+                                 const std::map<std::string, RuleKind>& rules) {
   std::vector<Key> data;
   if (kind.uses_data) data = has_file ? data::file_data_keys() : data::synthetic_data_keys();
-  std::vector<KeyTable> tables = {
-      {"problem", kind.keys}, {"data", data}, {"method", method_keys()}, {"record", record_keys()}};
+  std::vector<Key> method = method_keys();
+  add_rules(rules, method);
+  std::vector<KeyTable> tables = {{"problem", population_keys()},
+                                  {"data", data},
+                                  {"method", method},
+                                  {"record", record_keys()}};
   // A plug-in that was written before a key existed keeps its own key of that name.
-  for (KeyTable& table : std::span(tables).subspan(1)) {
+  for (KeyTable& table : tables) {
     std::erase_if(table.keys, [&kind](const Key& key) {
       return !is_original_key(key.name) && std::ranges::count(kind.keys, key.name, &Key::name) > 0;
     });
   }
+  tables[0].keys.insert(tables[0].keys.begin(), kind.keys.begin(), kind.keys.end());
   check_names(tables, kind);
   return tables;
 }
@@ -88,7 +134,25 @@ bool can_be_axis(const Key& key) {
   // A sweep reads its table once. A plug-in's own `header` has other words, and can be an axis.
   const bool decides_reading =
       key.name == "file" || (key.name == "header" && key.words == data::header_words);
-  return key.type != numbers && key.type != wholes && key.type != columns && !decides_reading;
+  return key.type != numbers && key.type != wholes && key.type != columns && !decides_reading &&
+         key.may_be_axis;
+}
+
+bool is_in_range(const Key& key, double number) {
+  return std::isfinite(number) &&
+         (key.excludes_minimum ? number > key.minimum : number >= key.minimum) &&
+         (key.excludes_maximum ? number < key.maximum : number <= key.maximum);
+}
+
+std::string describe_range(const Key& key) {
+  const std::string low = (key.excludes_minimum ? "above " : "at least ") + to_text(key.minimum);
+  const std::string high = (key.excludes_maximum ? "below " : "at most ") + to_text(key.maximum);
+  if (std::isinf(key.minimum))
+    return std::isinf(key.maximum) ? "" : (key.excludes_maximum ? " " : " of ") + high;
+  const std::string start = (key.excludes_minimum ? " " : " of ") + low;
+  if (std::isinf(key.maximum)) return start;
+  if (key.excludes_minimum || key.excludes_maximum) return start + " and " + high;
+  return fmt::format(" from {} to {}", to_text(key.minimum), to_text(key.maximum));
 }
 
 std::string describe_values(const Key& key) {
@@ -98,7 +162,7 @@ std::string describe_values(const Key& key) {
     case Key::Type::flag:
       return "true or false";
     case Key::Type::number:
-      return "a number" + range + other;
+      return "a number" + range + other + (key.takes_formula ? ", or a formula" : "");
     case Key::Type::whole:
       return "a whole number" + range + other;
     case Key::Type::word:

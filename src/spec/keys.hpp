@@ -1,9 +1,10 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
-#include "perfsweep/settings.hpp"
+#include "perfsweep/rule.hpp"
 
 namespace perfsweep {
 struct ProblemKind;
@@ -17,10 +18,16 @@ struct KeyTable {
   std::vector<Key> keys;
 };
 
-/// `[problem]` (without `kind`), `[data]`, `[method]` and `[record]` for a problem.
-std::vector<KeyTable> key_tables(const ProblemKind& kind, bool has_file);
+/// `[problem]` (without `kind`), `[data]`, `[method]` and `[record]` for a problem, with the keys
+/// of the chosen rules. These are listed by the word or the path that the spec gives for each.
+std::vector<KeyTable> key_tables(const ProblemKind& kind, bool has_file,
+                                 const std::map<std::string, RuleKind>& rules = {});
 
+/// The keys of `[problem]` that every problem has.
+std::vector<Key> population_keys();
 std::vector<Key> method_keys();
+Key step_key();
+Key offset_key();
 std::vector<Key> record_keys();
 /// `epsilon`, `K`, `T` and `seeds`.
 std::vector<Key> grid_keys();
@@ -30,6 +37,10 @@ std::string name_in_table(const Key& key);
 
 /// Whether the key takes one value, and so may be put in `[grid]`.
 bool can_be_axis(const Key& key);
+
+/// Whether a number is finite and within the key's limits, and those limits as " of at least 1".
+bool is_in_range(const Key& key, double number);
+std::string describe_range(const Key& key);
 
 /// What a key takes, such as `a whole number of at least 1, or "full"`.
 std::string describe_values(const Key& key);

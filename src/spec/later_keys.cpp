@@ -4,6 +4,7 @@
 
 #include "problems/registry.hpp"
 #include "spec/keys.hpp"
+#include "text/names.hpp"
 
 namespace perfsweep::spec {
 namespace {
@@ -34,9 +35,15 @@ std::optional<ProblemKind> kind_of(const Experiment& experiment, const Settings&
 
 bool is_original_key(const std::string& name) { return original_keys.contains(name); }
 
+bool is_original_problem(const std::string& name) {
+  return std::ranges::any_of(original_problems, [&](const std::string& original) {
+    return text::same_name(original, name);
+  });
+}
+
 std::optional<std::set<std::string>> plugin_keys_of_first_release(const Experiment& experiment) {
   const Settings settings = experiment.settings(0);
-  if (original_problems.contains(settings.word("kind"))) return {};
+  if (is_original_problem(settings.word("kind"))) return {};
   std::set<std::string> keys;
   for (const auto& [name, value] : settings.all()) {
     if (!is_original_key(name)) keys.insert(name);

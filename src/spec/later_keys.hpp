@@ -11,6 +11,9 @@ namespace perfsweep::spec {
 /// Whether the first release had this key outside `[problem]`.
 bool is_original_key(const std::string& name);
 
+/// Whether it had a built-in problem of this name, in any letter case.
+bool is_original_problem(const std::string& name);
+
 /// For a file of the first release, which did not record them: the keys of its plug-in, or nothing
 /// if its problem is built in.
 std::optional<std::set<std::string>> plugin_keys_of_first_release(const Experiment& experiment);

@@ -5,11 +5,11 @@
 #include <numeric>
 
 #include "data/data_set.hpp"
-#include "problems/registry.hpp"
+#include "rules/registry.hpp"
+#include "spec/inputs.hpp"
 #include "spec/keys.hpp"
 #include "spec/values.hpp"
 #include "spec/where.hpp"
-#include "text/hash.hpp"
 #include "text/names.hpp"
 
 namespace perfsweep::spec {
@@ -18,69 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t largest_spec_file = 16 << 20;
-constexpr std::size_t largest_plugin = 1 << 30;
-
-std::string text_of(const Entry& entry) {
-  return std::get<std::string>(read_value(entry, {entry.key, Key::Type::text, {}, {}}));
-}
-
-// Runs `load`, and blames the entry for any bad input that it meets.
-template <class Load>
-auto blaming(const Entry& entry, const Load& load) {
-  try {
-    return load();
-  } catch (const BadInput& error) {
-    entry.refuse(error.what());
-  }
-}
-
-// A path is relative to the spec; one typed after --set may also be relative to the shell.
-fs::path resolve(const Entry& entry, const fs::path& spec_path) {
-  const fs::path given = text::with_home(text_of(entry));
-  const fs::path beside_spec = spec_path.parent_path() / given;
-  std::error_code ignored;
-  const bool from_shell = entry.from_command_line && !fs::exists(beside_spec, ignored);
-  return (from_shell ? given : beside_spec).lexically_normal();
-}
-
-void load_problem(const Document& document, const fs::path& path, Spec& spec) {
-  const Entry* entry = document.find("problem", "kind");
-  if (entry == nullptr) {
-    for (const Entry& other : document.entries()) {
-      if (other.table == "problem" && text::edit_distance(other.key, "kind") <= 2) {
-        other.refuse(fmt::format("unknown key \"{}\"; did you mean \"kind\"?", other.key));
-      }
-    }
-    throw BadInput(spec.name + ": [problem] needs a kind; `perfsweep problems` lists them");
-  }
-  const std::string kind = text_of(*entry);
-  if (problems::is_plugin_path(kind)) {
-    spec.inputs.plugin_path = fs::absolute(resolve(*entry, path)).string();
-  }
-  blaming(*entry, [&] {
-    const std::string& plugin = spec.inputs.plugin_path;
-    if (!plugin.empty())
-      spec.experiment.plugin_hash = text::hash_of(data::read_file(plugin, largest_plugin));
-    spec.inputs.kind = std::make_shared<ProblemKind>(
-        plugin.empty() ? problems::find_problem(kind) : problems::load_plugin(plugin));
-  });
-  if (spec.inputs.plugin_path.empty()) return;
-  spec.experiment.plugin_keys.emplace();
-  for (const Key& key : spec.inputs.kind->keys) spec.experiment.plugin_keys->insert(key.name);
-}
-
-std::shared_ptr<const data::Table> parse_data(std::string_view bytes, const std::string& source,
-                                              const Experiment& experiment) {
-  return std::make_shared<data::Table>(
-      data::parse_table(bytes, source, data::header_of(data_settings(experiment, 0))));
-}
-
-void load_data(const Entry& entry, const fs::path& path, Spec& spec) {
-  const fs::path file = resolve(entry, path);
-  spec.data_bytes = blaming(entry, [&] { return data::read_file(file, data::largest_data_file); });
-  spec.inputs.table = parse_data(spec.data_bytes, file.string(), spec.experiment);
-  spec.experiment.data_hash = data_hash(*spec.inputs.table, spec.experiment);
-}
 
 // The keys that may stand in a table, by the names that they have there.
 using Vocabulary = std::vector<std::pair<std::string, Key>>;
@@ -120,6 +57,12 @@ const Key& key_of(const Entry& entry, const std::map<std::string, Vocabulary>& a
         entry.refuse(fmt::format("{} belongs under [{}], not [{}]", name, table, entry.table));
       }
     }
+  }
+  for (const RuleKind& rule : rules::built_in_rules()) {
+    if (std::ranges::count(rule.keys, entry.key, &Key::name) == 0) continue;
+    entry.refuse(fmt::format(
+        "{} is a key of the rule {}, which is not chosen; add rule = \"{}\" under [method]",
+        entry.key, rule.name, rule.name));
   }
   std::string place = fmt::format("[{}]", entry.table);
   if (entry.table == "data") {
@@ -229,6 +172,22 @@ void read_entries(const Document& document, const std::vector<KeyTable>& tables,
   spec.experiment.fixed = Settings(std::move(fixed));
 }
 
+// A rule that was given by its path goes by its own name from here on.
+void name_rules(const std::map<std::string, RuleKind>& rules, Experiment& experiment) {
+  if (rules.empty()) return;
+  const auto name_of = [&rules](const Value& given) {
+    return rules.at(std::get<std::string>(given)).name;
+  };
+  const auto axis = std::ranges::find(experiment.grid.extra, "rule", &Axis::name);
+  if (axis == experiment.grid.extra.end()) {
+    experiment.fixed = experiment.fixed.with("rule", name_of(experiment.fixed.value("rule")));
+    return;
+  }
+  std::set<std::string> names;
+  for (const Value& given : axis->values) names.insert(name_of(given));
+  axis->values = {names.begin(), names.end()};
+}
+
 }  // namespace
 
 BadInput Spec::locate(const BadSetting& error) const {
@@ -269,7 +228,8 @@ Spec parse_spec(std::string_view text, const fs::path& path,
   load_problem(document, path, spec);
 
   const Entry* file = document.find("data", "file");
-  const std::vector<KeyTable> tables = key_tables(*spec.inputs.kind, file != nullptr);
+  const std::map<std::string, RuleKind> rules = load_rules(document, path, spec);
+  const std::vector<KeyTable> tables = key_tables(*spec.inputs.kind, file != nullptr, rules);
   Settings::Map defaults;
   for (const KeyTable& table : tables) {
     for (const Key& key : table.keys) {
@@ -279,6 +239,7 @@ Spec parse_spec(std::string_view text, const fs::path& path,
   }
   spec.defaults = Settings(std::move(defaults));
   read_entries(document, tables, spec);
+  name_rules(rules, spec.experiment);
   check_size(spec.experiment.grid, spec.name);
 
   spec.wanted.assign(spec.experiment.grid.runs(), true);
@@ -292,22 +253,6 @@ Spec parse_spec(std::string_view text, const fs::path& path,
 
 Spec load_spec(const fs::path& path, const std::vector<std::string>& overrides) {
   return parse_spec(data::read_file(path, largest_spec_file), path, overrides);
-}
-
-Inputs load_inputs(const Experiment& experiment, const std::string& plugin_path,
-                   std::string_view data_bytes) {
-  if (!plugin_path.empty() &&
-      text::hash_of(data::read_file(plugin_path, largest_plugin)) != experiment.plugin_hash) {
-    throw BadInput(fmt::format("the plug-in {} differs from the coordinator's", plugin_path));
-  }
-  Inputs inputs{std::make_shared<ProblemKind>(
-                    plugin_path.empty() ? problems::find_problem(experiment.fixed.word("kind"))
-                                        : problems::load_plugin(plugin_path)),
-                plugin_path, nullptr};
-  if (!experiment.data_hash.empty()) {
-    inputs.table = parse_data(data_bytes, experiment.fixed.word("file"), experiment);
-  }
-  return inputs;
 }
 
 }  // namespace perfsweep::spec

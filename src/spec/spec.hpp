@@ -14,7 +14,8 @@
 
 namespace perfsweep {
 struct ProblemKind;
-}
+struct RuleKind;
+}  // namespace perfsweep
 
 namespace perfsweep::spec {
 
@@ -58,6 +59,9 @@ Spec parse_spec(std::string_view text, const std::filesystem::path& path,
 /// The inputs on a rank that sees neither the spec nor the data file.
 Inputs load_inputs(const Experiment& experiment, const std::string& plugin_path,
                    std::string_view data_bytes);
+
+/// One of the experiment's rules. Every rank loads a plug-in from the path in its record.
+RuleKind load_rule(const Experiment& experiment, const std::string& name);
 
 /// A variant's settings as the data library should see them: where a plug-in has taken the name of
 /// a `[data]` key, that key has its default.

@@ -50,8 +50,7 @@ std::string as_written(const toml::node& node) {
 double checked_number(const Entry& entry, const Key& key, double number) {
   if (number == infinity && !key.words.empty()) return number;
   const bool whole = key.type == Key::Type::whole || key.type == Key::Type::wholes;
-  const bool high_enough = key.excludes_minimum ? number > key.minimum : number >= key.minimum;
-  if (!std::isfinite(number) || !high_enough || number > key.maximum ||
+  if (!is_in_range(key, number) ||
       (whole && (number != std::floor(number) || std::abs(number) > 9e15))) {
     refuse_value(entry, key, to_text(number));
   }
@@ -97,6 +96,11 @@ Value read_single(const Entry& entry, const Key& key, const toml::node& node) {
   }
   if ((key.type == text || key.type == name_or_number) && string != nullptr) return string->get();
   if (key.type == name_or_number && node.is_boolean()) return as_written(node);
+  // Numbers with commas or colons between them are a list that was typed wrongly, not a formula.
+  if (key.takes_formula && string != nullptr &&
+      string->get().find_first_not_of("0123456789.,: []-e") != std::string::npos) {
+    return string->get();
+  }
   if (key.type == flag || key.type == word || key.type == text) {
     refuse_value(entry, key, as_written(node));
   }
@@ -231,6 +235,10 @@ Value read_value(const Entry& entry, const Key& key) {
                              key.name));
   }
   return read_single(entry, key, *entry.node);
+}
+
+std::string text_of(const Entry& entry) {
+  return std::get<std::string>(read_value(entry, {entry.key, Key::Type::text, {}, {}}));
 }
 
 double least_axis_length(const Entry& entry, const Key& key) {

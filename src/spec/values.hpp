@@ -16,6 +16,9 @@ Value read_value(const Entry& entry, const Key& key);
 /// A close lower bound on how many values `read_axis` gives, found without listing a range.
 double least_axis_length(const Entry& entry, const Key& key);
 
+/// The value of an entry that must be text.
+std::string text_of(const Entry& entry);
+
 /// A value, a list or a range, sorted and free of duplicates.
 std::vector<Value> read_axis(const Entry& entry, const Key& key);
 

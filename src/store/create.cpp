@@ -153,8 +153,8 @@ void add_runs(Builder& builder, const Experiment& experiment, const Layout& layo
   std::vector<std::string> names;
   for (const Variable& variable : layout.variables) {
     Dimensions dimensions = run;
-    if (variable.shape == Variable::Shape::trace) dimensions.push_back(checkpoint);
-    if (variable.shape == Variable::Shape::parameter) dimensions.push_back(parameter);
+    if (variable.has_checkpoints()) dimensions.push_back(checkpoint);
+    if (variable.has_parameters()) dimensions.push_back(parameter);
     const h5::Handle array =
         builder.blank(variable.name, H5T_NATIVE_DOUBLE, dimensions, not_a_number);
     h5::set_attribute(array, "long_name", variable.meaning);

@@ -30,7 +30,7 @@ inline constexpr TextTable launches = {"log/launches", 1024, 512};
 inline constexpr TextTable failures = {"log/failures", 127, 512};
 
 /// The `per_run` attribute of a variable, in the order of Variable::Shape.
-inline constexpr std::array<const char*, 3> shapes = {"scalar", "trace", "parameter"};
+inline constexpr std::array<const char*, 4> shapes = {"scalar", "trace", "parameter", "trajectory"};
 /// Stands for an empty hash, since netCDF readers differ on empty attributes.
 inline constexpr const char* no_hash = "none";
 

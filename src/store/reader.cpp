@@ -94,7 +94,8 @@ struct ResultReader::Contents {
                                 static_cast<Variable::Shape>(kind - format::shapes.begin()),
                                 h5::text_attribute(array, "long_name")});
     h5::Shape shape = run_shape(experiment.grid);
-    if (kind != format::shapes.begin()) shape.push_back(layout.width(layout.variables.back()));
+    if (layout.variables.back().has_checkpoints()) shape.push_back(layout.checkpoints);
+    if (layout.variables.back().has_parameters()) shape.push_back(layout.parameters);
     expect_shape(variable, shape);
   }
 

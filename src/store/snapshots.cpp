@@ -15,9 +15,12 @@
 namespace perfsweep::store {
 namespace {
 
-// A record is this mark, a Header, the state, and a checksum of the last two. The mark lets reading
-// go on after damage; its digit changes with the meaning of the state.
-constexpr std::string_view record_mark = "PSWSNAP1";
+// A record is a mark, a Header, the state, the length and the text of its contents, and a checksum
+// of all but the mark. The mark lets reading go on after damage. A record of the first release has
+// the digit 1 in its mark, and no contents.
+constexpr std::string_view mark_stem = "PSWSNAP";
+constexpr std::string_view record_mark = "PSWSNAP2";
+constexpr std::string_view original_mark = "PSWSNAP1";
 
 struct Header {
   std::array<char, 32> variant;
@@ -33,29 +36,50 @@ std::optional<std::size_t> position_of(const std::vector<T>& axis, T value) {
   return found - axis.begin();
 }
 
-// The length of the record at the start of `bytes`, or 0 if there is no sound one.
-std::size_t read_snapshot(std::string_view bytes, Header& header, std::vector<double>& state) {
-  std::uint64_t checksum = 0;
-  constexpr std::size_t frame = record_mark.size() + sizeof header + sizeof checksum;
-  if (bytes.size() < frame || !bytes.starts_with(record_mark)) return 0;
-  const char* body = bytes.data() + record_mark.size();
-  std::memcpy(&header, body, sizeof header);
-  if (header.doubles > (bytes.size() - frame) / sizeof(double)) return 0;
-  const std::size_t state_bytes = header.doubles * sizeof(double);
-  std::memcpy(&checksum, body + sizeof header + state_bytes, sizeof checksum);
-  if (checksum != XXH3_64bits(body, sizeof header + state_bytes)) return 0;
-  state.resize(header.doubles);
-  std::copy_n(body + sizeof header, state_bytes, reinterpret_cast<char*>(state.data()));
-  return frame + state_bytes;
+// Moves `count` values from the front of `bytes`. False if there are not so many.
+template <class T>
+bool take(std::string_view& bytes, T* values, std::size_t count = 1) {
+  if (count > bytes.size() / sizeof(T)) return false;
+  std::copy_n(bytes.data(), count * sizeof(T), reinterpret_cast<char*>(values));
+  bytes.remove_prefix(count * sizeof(T));
+  return true;
 }
 
-void append_snapshot(const Header& header, const std::vector<double>& state, std::string& bytes) {
+template <class Container>
+bool take_all(std::string_view& bytes, Container& values, std::size_t count) {
+  values.resize(std::min(count, bytes.size() / sizeof(values[0])));
+  return take(bytes, values.data(), count);
+}
+
+template <class T>
+void append(std::string& bytes, const T* values, std::size_t count = 1) {
+  bytes.append(reinterpret_cast<const char*>(values), count * sizeof(T));
+}
+
+// The length of the record at the start of `bytes`, or 0 if there is no sound one.
+std::size_t read_snapshot(std::string_view bytes, Header& header, Snapshot& snapshot) {
+  const bool has_contents = bytes.starts_with(record_mark);
+  if (!has_contents && !bytes.starts_with(original_mark)) return 0;
+  const std::string_view body = bytes.substr(record_mark.size());
+  std::string_view rest = body;
+  if (!take(rest, &header) || !take_all(rest, snapshot.state, header.doubles)) return 0;
+  std::uint64_t length = 0;
+  if (has_contents && !(take(rest, &length) && take_all(rest, snapshot.contents, length))) return 0;
+  const std::uint64_t expected = XXH3_64bits(body.data(), body.size() - rest.size());
+  std::uint64_t checksum = 0;
+  return take(rest, &checksum) && checksum == expected ? bytes.size() - rest.size() : 0;
+}
+
+void append_snapshot(const Header& header, const Snapshot& snapshot, std::string& bytes) {
   bytes += record_mark;
   const std::size_t body = bytes.size();
-  bytes.append(reinterpret_cast<const char*>(&header), sizeof header);
-  bytes.append(reinterpret_cast<const char*>(state.data()), state.size() * sizeof(double));
+  const std::uint64_t length = snapshot.contents.size();
+  append(bytes, &header);
+  append(bytes, snapshot.state.data(), snapshot.state.size());
+  append(bytes, &length);
+  bytes += snapshot.contents;
   const std::uint64_t checksum = XXH3_64bits(&bytes[body], bytes.size() - body);
-  bytes.append(reinterpret_cast<const char*>(&checksum), sizeof checksum);
+  append(bytes, &checksum);
 }
 
 }  // namespace
@@ -73,29 +97,38 @@ SnapshotFile::SnapshotFile(const std::filesystem::path& result_file, const Exper
 
 void SnapshotFile::load(std::string_view bytes, const std::vector<Status>& status) {
   const Grid& grid = experiment_.grid;
-  std::map<std::string, std::size_t> variants;
+  // Variants that differ only in keys which their rule does not use have one name.
+  std::multimap<std::string, std::size_t> variants;
   for (std::size_t i = 0; i < grid.variants(); ++i)
-    variants[spec::variant_identity(experiment_, i)] = i;
+    variants.emplace(spec::variant_identity(experiment_, i), i);
 
   while (!bytes.empty()) {
     Header header{};
-    std::vector<double> state;
-    const std::size_t length = read_snapshot(bytes, header, state);
+    Snapshot snapshot;
+    const std::size_t length = read_snapshot(bytes, header, snapshot);
     if (length == 0) {
       ++damaged_;
-      bytes.remove_prefix(std::min(bytes.find(record_mark, 1), bytes.size()));
+      bytes.remove_prefix(std::min(bytes.find(mark_stem, 1), bytes.size()));
       continue;
     }
     bytes.remove_prefix(length);
-    const auto variant = variants.find({header.variant.begin(), header.variant.end()});
+    const auto [first, last] = variants.equal_range({header.variant.begin(), header.variant.end()});
     const auto epsilon = position_of(grid.epsilon, header.epsilon);
     const auto K = position_of(grid.K, header.K);
     const auto T = position_of(grid.T, header.T);
     const auto seed = position_of(grid.seeds, header.seed);
-    if (variant == variants.end() || !epsilon || !K || !T || !seed) continue;
-    const std::size_t run = grid.run_at({variant->second, *epsilon, *K, *T, *seed});
-    if (is_finished(status[run])) continue;
-    put({run, header.steps, std::move(state)}, static_cast<std::int8_t>(header.kernel));
+    if (first == last || !epsilon || !K || !T || !seed) {
+      ++foreign_;
+      continue;
+    }
+    snapshot.steps = header.steps;
+    for (auto variant = first; variant != last; ++variant) {
+      snapshot.run = grid.run_at({variant->second, *epsilon, *K, *T, *seed});
+      const auto kernel = static_cast<std::int8_t>(header.kernel);
+      const Snapshot* known = find(snapshot.run, kernel);
+      if (!is_finished(status[snapshot.run]) && (known == nullptr || known->steps < snapshot.steps))
+        put(snapshot, kernel);
+    }
   }
 }
 
@@ -138,7 +171,7 @@ void SnapshotFile::save() {
                     kept.snapshot.state.size()};
       spec::variant_identity(experiment_, at.variant)
           .copy(header.variant.data(), header.variant.size());
-      append_snapshot(header, kept.snapshot.state, bytes);
+      append_snapshot(header, kept.snapshot, bytes);
     }
     File(replacement.draft(), O_WRONLY | O_CREAT | O_TRUNC)
         .write(0, std::as_bytes(std::span(bytes)));

@@ -19,6 +19,8 @@ class SnapshotFile {
 
   /// How many stretches of the file were damaged and skipped.
   std::size_t damaged() const { return damaged_; }
+  /// How many snapshots were skipped because they are of no run of this experiment.
+  std::size_t foreign() const { return foreign_; }
   /// The steps that all snapshots hold together.
   double steps() const;
 
@@ -41,7 +43,7 @@ class SnapshotFile {
   std::filesystem::path path_;
   const Experiment& experiment_;
   std::map<std::uint64_t, Kept> kept_;
-  std::size_t damaged_ = 0;
+  std::size_t damaged_ = 0, foreign_ = 0;
   bool changed_ = false;
 };
 

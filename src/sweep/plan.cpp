@@ -5,9 +5,11 @@
 #include <map>
 
 #include "cluster/clock.hpp"
+#include "core/timetable.hpp"
 #include "kernels/simd.hpp"
 #include "store/create.hpp"
 #include "sweep/prepare_file.hpp"
+#include "sweep/repeats.hpp"
 #include "sweep/timing.hpp"
 
 namespace perfsweep::sweep {
@@ -16,20 +18,21 @@ namespace {
 // The costliest variants are timed, for up to a few seconds. The others' estimates are scaled as
 // the last timed one's was.
 std::vector<MeasuredCost> measure_variants(const spec::Spec& spec, const descent::Survey& survey,
-                                           Target target) {
+                                           const std::vector<bool>& to_do, Target target) {
   const Grid& grid = spec.experiment.grid;
+  StepCounts step_counts(spec.experiment);
   std::vector<LongestCell> longest(grid.variants());
   for (std::size_t run = 0; run < spec.wanted.size(); ++run) {
-    if (!spec.wanted[run]) continue;
+    if (!to_do[run]) continue;
     const Place at = grid.place_of(run);
-    const std::int64_t steps = grid.K[at.K] * grid.T[at.T];
+    const auto steps = static_cast<std::int64_t>(step_counts.of(at));
     if (steps > longest[at.variant].steps) longest[at.variant] = {steps, 0};
     if (steps == longest[at.variant].steps) ++longest[at.variant].runs;
   }
   std::multimap<double, std::size_t, std::greater<>> by_cost;
   for (std::size_t variant = 0; variant < longest.size(); ++variant) {
     if (longest[variant].runs == 0) continue;
-    by_cost.emplace(survey.costs[variant].of_run(1, longest[variant].steps), variant);
+    by_cost.emplace(survey.costs[variant].of_run(longest[variant].steps, 1), variant);
   }
   constexpr std::size_t most_timed = 12;
   const double give_up = cluster::thread_seconds() + 3;
@@ -51,23 +54,25 @@ std::vector<MeasuredCost> measure_variants(const spec::Spec& spec, const descent
   return costs;
 }
 
-Plan add_up(const spec::Spec& spec, const descent::Survey& survey,
+Plan add_up(const spec::Spec& spec, const descent::Survey& survey, const std::vector<bool>& to_do,
             const std::vector<MeasuredCost>& costs) {
   const Grid& grid = spec.experiment.grid;
+  StepCounts step_counts(spec.experiment);
   Plan plan;
+  plan.runs = std::count(spec.wanted.begin(), spec.wanted.end(), true);
   for (const MeasuredCost& cost : costs) plan.core_seconds += cost.once;
   for (std::size_t run = 0; run < spec.wanted.size(); ++run) {
-    if (!spec.wanted[run]) continue;
+    if (!to_do[run]) continue;
     const Place at = grid.place_of(run);
     const MeasuredCost& cost = costs[at.variant];
-    const auto steps = static_cast<double>(grid.K[at.K] * grid.T[at.T]);
+    const double steps = step_counts.of(at);
     const auto checkpoints =
         std::min<std::size_t>(survey.costs[at.variant].checkpoints, grid.T[at.T] + 1);
     const double besides_steps = cost.setup + cost.checkpoint * static_cast<double>(checkpoints);
     plan.steps += steps;
     plan.core_seconds += besides_steps + cost.step * steps;
     const double alone = besides_steps + cost.lone_step * steps;
-    if (plan.runs++ == 0 || alone >= plan.longest_seconds) {
+    if (alone >= plan.longest_seconds) {
       plan.longest_seconds = alone;
       plan.longest_run = run;
     }
@@ -85,7 +90,8 @@ Plan make_plan(const spec::Spec& spec, Observer& observer) {
   if (std::ranges::any_of(survey.costs, is_slow_to_measure)) {
     observer.note("the model or the data are large, so timing them may take a while");
   }
-  Plan plan = add_up(spec, survey, measure_variants(spec, survey, target));
+  const std::vector<bool> to_do = Repeats(spec.experiment, spec.wanted).distinct();
+  Plan plan = add_up(spec, survey, to_do, measure_variants(spec, survey, to_do, target));
   plan.file_bytes = store::file_bytes(spec.experiment.grid, survey.layout);
   plan.kernel = survey.uses_simd ? target : Target::reference;
   warn_if_mostly_empty(spec.experiment.grid, survey.layout, plan.runs, observer);

@@ -46,10 +46,18 @@ PlacedRuns place_runs(Experiment whole, const spec::Spec& spec, const descent::S
   return placed;
 }
 
+bool has_work(const std::vector<bool>& wanted, const std::vector<Status>& status) {
+  for (std::size_t run = 0; run < wanted.size(); ++run) {
+    if (wanted[run] && !is_finished(status[run])) return true;
+  }
+  return false;
+}
+
 Experiment unite_with_file(const store::Source& old, const spec::Spec& spec, bool same_plugin) {
   try {
     Experiment joining = respelled_like(old.experiment, spec);
     joining.plugin_hash = joining_plugin_hash(old.reader, old.name, joining, same_plugin);
+    if (same_plugin) adopt_rule_hashes(old.experiment, joining);
     return spec::unite(old.experiment, old.name, joining, "the spec");
   } catch (const BadSetting& error) {
     const bool could_be_axis = spec.axis_keys.contains(error.key());
@@ -70,14 +78,14 @@ PlacedRuns prepare_file(const OutputFile& output, const store::ResultReader* exi
     output.rebuild(blueprint_of(spec.experiment, survey.layout, spec), {}, spec.wanted);
     return {spec.experiment, spec.wanted, survey.costs};
   }
-  const store::Source old{*existing, spec::with_defaults(existing->experiment(), spec.defaults),
-                          output.path().string()};
+  const store::Source old{*existing, existing->experiment(), output.path().string()};
   PlacedRuns placed = place_runs(unite_with_file(old, spec, same_plugin), spec, survey);
   const Grid& grid = placed.experiment.grid;
   Layout layout = existing->layout();
   layout.include(survey.layout);
-  if (grid != old.experiment.grid || layout != existing->layout() ||
-      existing->addresses().empty()) {
+  // A finished file of an earlier release is not rewritten for variables that it would only lack.
+  if (grid != old.experiment.grid || existing->addresses().empty() ||
+      (layout != existing->layout() && has_work(placed.wanted, existing->status()))) {
     observer.note(fmt::format("extending {} to a grid of {} runs", old.name, grid.runs()));
     const std::vector<Status>& status = existing->status();
     const std::size_t before = status.size() - std::ranges::count(status, Status::not_requested);
@@ -99,6 +107,12 @@ std::string joining_plugin_hash(const store::ResultReader& file, const std::stri
       "kind", fmt::format("the plug-in (kind) has changed since {} was written. If it was only "
                           "rebuilt, say so with --same-plugin. Otherwise it is another experiment",
                           file_name));
+}
+
+void adopt_rule_hashes(const Experiment& older, Experiment& joining) {
+  for (auto& [name, rule] : joining.rules) {
+    if (older.rules.contains(name)) rule.hash = older.rules.at(name).hash;
+  }
 }
 
 bool has_fixed_columns(const Experiment& experiment) {

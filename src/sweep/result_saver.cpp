@@ -19,10 +19,12 @@ namespace fs = std::filesystem;
 
 }  // namespace
 
-ResultSaver::ResultSaver(store::ResultWriter& writer, store::SnapshotFile& snapshots, Target target,
-                         double cost, Tally& tally, Observer& observer)
+ResultSaver::ResultSaver(store::ResultWriter& writer, store::SnapshotFile& snapshots,
+                         const Repeats& repeats, Target target, double cost, Tally& tally,
+                         Observer& observer)
     : writer_(writer),
       snapshots_(snapshots),
+      repeats_(repeats),
       kernel_(static_cast<std::int8_t>(target)),
       cost_(cost),
       tally_(tally),
@@ -30,6 +32,10 @@ ResultSaver::ResultSaver(store::ResultWriter& writer, store::SnapshotFile& snaps
       ended_(writer.status().size()) {}
 
 void ResultSaver::save(const Results& results) {
+  repeats_.any() ? write(repeats_.with_copies(results)) : write(results);
+}
+
+void ResultSaver::write(const Results& results) {
   check_contents();
   if (state_ == FileState::overwritten) return;
   writer_.write(results);

@@ -4,6 +4,7 @@
 #include "store/snapshots.hpp"
 #include "store/writer.hpp"
 #include "sweep/observer.hpp"
+#include "sweep/repeats.hpp"
 #include "sweep/tally.hpp"
 
 namespace perfsweep::sweep {
@@ -13,8 +14,8 @@ namespace perfsweep::sweep {
 class ResultSaver : public cluster::ResultSink {
  public:
   /// `cost` is that of the work that there is to do, for the observer's progress.
-  ResultSaver(store::ResultWriter& writer, store::SnapshotFile& snapshots, Target target,
-              double cost, Tally& tally, Observer& observer);
+  ResultSaver(store::ResultWriter& writer, store::SnapshotFile& snapshots, const Repeats& repeats,
+              Target target, double cost, Tally& tally, Observer& observer);
 
   void save(const Results& results) override;
   void save(Snapshot snapshot) override;
@@ -32,6 +33,7 @@ class ResultSaver : public cluster::ResultSink {
   /// A displaced file has been removed, renamed or replaced, but its contents are still at hand.
   enum class FileState { in_place, displaced, overwritten };
 
+  void write(const Results& results);
   void check_contents();
   void check_name();
   void flush();
@@ -40,6 +42,7 @@ class ResultSaver : public cluster::ResultSink {
 
   store::ResultWriter& writer_;
   store::SnapshotFile& snapshots_;
+  const Repeats& repeats_;
   std::int8_t kernel_;
   double cost_;
   Tally& tally_;

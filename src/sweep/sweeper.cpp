@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "cluster/launcher.hpp"
+#include "core/timetable.hpp"
 #include "spec/experiment_json.hpp"
 #include "sweep/choose_kernel.hpp"
 #include "sweep/job.hpp"
@@ -28,18 +29,37 @@ Tally take_stock(const std::vector<Status>& status, std::vector<bool>& wanted) {
   return tally;
 }
 
-// The cost of the steps that the wanted runs' snapshots already hold.
-double cost_in_snapshots(const PlacedRuns& placed, const store::SnapshotFile& snapshots,
-                         Target target) {
-  const Grid& grid = placed.experiment.grid;
-  double cost = 0;
+// Gives each wanted cell the results of a finished run that it repeats.
+void copy_finished_repeats(const PlacedRuns& placed, store::ResultWriter& writer,
+                           const std::filesystem::path& file) {
+  const Repeats repeats(placed.experiment, placed.wanted);
+  if (!repeats.any()) return;
+  std::vector<std::int8_t> kernels = store::ResultReader(file).kernels();
   for (std::size_t run = 0; run < placed.wanted.size(); ++run) {
-    if (!placed.wanted[run]) continue;
+    if (!placed.wanted[run] || is_finished(writer.status()[run])) continue;
+    for (const std::size_t original : repeats.of(run)) {
+      if (!is_finished(writer.status()[original])) continue;
+      kernels[run] = kernels[original];
+      writer.write(
+          {{{run, writer.status()[original], kernels[run]}}, writer.read_record(original)});
+      break;
+    }
+  }
+  writer.commit();
+}
+
+// The cost of the steps that the snapshots of these runs already hold.
+double cost_in_snapshots(const PlacedRuns& placed, const std::vector<bool>& runs,
+                         const store::SnapshotFile& snapshots, Target target) {
+  const Grid& grid = placed.experiment.grid;
+  StepCounts steps(placed.experiment);
+  double cost = 0;
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    if (!runs[run]) continue;
     if (const Snapshot* snapshot = snapshots.find(run, static_cast<std::int8_t>(target))) {
       const Place at = grid.place_of(run);
       cost += placed.costs[at.variant].of_run(grid.K[at.K], grid.T[at.T]) *
-              static_cast<double>(snapshot->steps) /
-              static_cast<double>(grid.K[at.K] * grid.T[at.T]);
+              static_cast<double>(snapshot->steps) / steps.of(at);
     }
   }
   return cost;
@@ -133,9 +153,15 @@ Tally Sweeper::do_missing_runs(Prepared prepared) {
   const Grid& grid = placed.experiment.grid;
   store::ResultWriter writer(output_.path());
   writer.request(placed.wanted);
+  copy_finished_repeats(placed, writer, output_.path());
   store::SnapshotFile snapshots(output_.path(), placed.experiment, writer.status());
   if (snapshots.damaged() > 0)
     observer_.warn("some snapshots are damaged, so their runs start again");
+  if (snapshots.foreign() > 0) {
+    observer_.warn(
+        fmt::format("{} of the snapshots beside {} belong to another experiment, and are discarded",
+                    snapshots.foreign(), options_.output));
+  }
   Tally tally = take_stock(writer.status(), placed.wanted);
   if (tally.missing == 0) {
     snapshots.save();
@@ -149,11 +175,13 @@ Tally Sweeper::do_missing_runs(Prepared prepared) {
       "{} runs to do, {} finished before; ranks: {}, threads in all: {}, kernel: {}", tally.missing,
       tally.finished_before, setup.threads.size(), threads, name_of(setup.target)));
   setup.layout = writer.layout();
-  const double resumed_cost = cost_in_snapshots(placed, snapshots, setup.target);
-  cluster::RunQueue queue(grid, std::move(placed.wanted), placed.costs, setup.layout.record_size(),
+  const Repeats repeats(placed.experiment, placed.wanted);
+  std::vector<bool> to_do = repeats.distinct();
+  const double resumed_cost = cost_in_snapshots(placed, to_do, snapshots, setup.target);
+  cluster::RunQueue queue(grid, std::move(to_do), placed.costs, setup.layout.record_size(),
                           threads);
-  ResultSaver saver(writer, snapshots, setup.target, queue.remaining_cost() - resumed_cost, tally,
-                    observer_);
+  ResultSaver saver(writer, snapshots, repeats, setup.target, queue.remaining_cost() - resumed_cost,
+                    tally, observer_);
   // The coordinator's threads may outlive this function, if it throws.
   const cluster::Execute execute = [engine = std::move(prepared.engine), layout = setup.layout](
                                        const Task& task, Supervisor& supervisor) {

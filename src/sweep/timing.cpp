@@ -51,10 +51,15 @@ class StepWatcher : public Bystander {
   double first_time_ = 0, last_time_ = 0, first_cost_ = 0, later_cost_ = 0;
 };
 
-// The variant's settings with K = 1, for a grid that has its own checkpoints, T and seeds.
+// The variant's settings for a grid that has its own checkpoints, K, T and seeds. A K that grows,
+// or a formula that may have no value on that grid, gives way to a constant.
 Experiment trial_of(const spec::Spec& spec, std::size_t variant, Grid grid) {
   Settings::Map settings = spec.experiment.settings(variant).all();
   settings.erase("checkpoints");
+  if (!spec.experiment.is_plugin_key("growth")) settings["growth"] = 0.0;
+  for (const char* key : {"step", "offset"}) {
+    if (std::holds_alternative<std::string>(settings[key])) settings[key] = 1e-3;
+  }
   Experiment trial = spec.experiment;
   trial.fixed = Settings(std::move(settings));
   trial.grid = std::move(grid);

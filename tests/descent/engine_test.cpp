@@ -110,6 +110,18 @@ TEST(Records, ArePaddedWhereAnAxisChangesTheirSize) {
   EXPECT_EQ(sweep.at("risk", 0, 5), sweep.at("risk", 2, 5));
 }
 
+TEST(Variants, ThatAreSmallAreAllKeptAndShareTheirData) {
+  const LocalSweep sweep({"problem.kind=linear", "grid.T=1", "grid.l2=[0, 1]",
+                          "grid.data_seed={from = 0, to = 8, step = 1}"});
+  Engine engine(sweep.spec.experiment, sweep.spec.inputs, sweep.target);
+  const auto first = engine.variant(0);
+  for (std::size_t variant = 1; variant < sweep.grid().variants(); ++variant)
+    engine.variant(variant);
+  EXPECT_EQ(engine.variant(0), first);
+  EXPECT_EQ(engine.variant(1)->data, first->data);
+  EXPECT_NE(engine.variant(2)->data, first->data);
+}
+
 TEST(Twin, HasTheSameRowsButOne) {
   const LocalSweep sweep({"problem.kind=linear", "data.sampling=multiple-passes",
                           "record.twin=true", "data.rows=50", "grid.T=1"});

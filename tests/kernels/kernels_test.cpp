@@ -73,12 +73,40 @@ TEST(SimdKernels, MatchTheReference) {
       }
       const Doubles everything = runner.measure(*kernel, expected);
       expect_close(everything, measures);
-      const Doubles fewer =
-          runner.measure(*kernel, expected, 1, Kernel::Measure::risk_and_accuracy);
+      const Doubles fewer = runner.measure(*kernel, expected, 1, Kernel::Wanted::risk_and_accuracy);
       EXPECT_EQ(fewer[4], everything[4]);
       EXPECT_EQ(fewer[5], everything[5]);
     }
   }
+}
+
+TEST(SimdOracles, MatchTheReferenceWithTheSameBitsAloneAndInABundle) {
+  std::size_t per_seed = 0;
+  std::vector<Trial> all = trials();
+  all.push_back({.changes = {{"batch", 3.0}}, .features = 70});
+  for (Trial& trial : all) {
+    per_seed = per_seed % 5 + 1;
+    trial.changes["free_intercept"] = per_seed == 2;
+    const Runner runner(trial);
+    const std::vector<State> states = runner.starts(7, per_seed);
+    const auto reference = runner.kernel(Target::reference);
+    const std::vector<Doubles> expected = runner.ask(*reference, states);
+    for (const Target target : simd_targets()) {
+      SCOPED_TRACE(trial.name() + " on " + std::string(name_of(target)));
+      const auto kernel = runner.kernel(target);
+      const std::vector<Doubles> found = runner.ask(*kernel, states);
+      for (std::size_t i = 0; i < states.size(); ++i) expect_close(found[i], expected[i]);
+      ASSERT_EQ(runner.ask(*kernel, {&states[5], 1})[0], found[5]);
+      expect_close(runner.measure(*kernel, {&states[1], 1}),
+                   runner.measure(*reference, {&states[1], 1}));
+    }
+  }
+}
+
+TEST(SimdOracles, GiveTheSameBitsOnThreeThreads) {
+  const Runner runner({.changes = {{"batch", infinity}}, .features = 901, .row_count = 5003});
+  const auto kernel = runner.kernel(available_targets().back());
+  EXPECT_EQ(runner.ask(*kernel, runner.starts(1, 1), 3), runner.ask(*kernel, runner.starts(1, 1)));
 }
 
 TEST(SimdKernels, BitsDependOnNeitherNeighboursNorCuts) {
@@ -89,7 +117,7 @@ TEST(SimdKernels, BitsDependOnNeitherNeighboursNorCuts) {
     for (const Target target : simd_targets()) {
       SCOPED_TRACE(trial.name() + " on " + std::string(name_of(target)));
       const auto kernel = runner.kernel(target);
-      std::vector<State> together = runner.starts(kernel->width() + 3, per_seed);
+      std::vector<State> together = runner.starts(kernel->fused_sgd()->fused_width() + 3, per_seed);
       std::vector<State> apart = together;
       runner.advance(*kernel, together, 0, trial.steps);
       for (std::size_t i = 0; i < apart.size(); i += 3) {
@@ -97,7 +125,7 @@ TEST(SimdKernels, BitsDependOnNeitherNeighboursNorCuts) {
         runner.advance(*kernel, alone, 0, 1);
         runner.advance(*kernel, alone, 1, 5);
         runner.advance(*kernel, alone, 5, trial.steps);
-        ASSERT_TRUE(apart[i] == together[i]) << "lane " << i;
+        ASSERT_TRUE(apart[i] == together[i]) << "run " << i;
       }
     }
   }
@@ -181,7 +209,7 @@ TEST(SimdKernels, AHugeStepStaysInTheDomain) {
       if (domain.on_simplex()) {
         EXPECT_NEAR(std::accumulate(theta.begin(), theta.end(), 0.0), 1, 1e-14);
         EXPECT_EQ(std::ranges::min(theta),
-                  domain.geometry == Geometry::entropy ? smallest_weight : 0);
+                  domain.geometry == Geometry::entropy ? Domain::smallest_weight : 0);
       } else {
         EXPECT_NEAR(std::inner_product(theta.begin(), theta.end(), theta.begin(), 0.0), 0.64,
                     1e-14);
@@ -224,14 +252,9 @@ TEST(SimdKernels, DrawTheSameRowsAsTheScalarStream) {
   }
 }
 
-TEST(SimdKernels, ExistOnlyForTheirProblemsAndThisProcessor) {
-  const Doubles moving = {1};
-  const Settings linear = Trial{}.settings();
-  EXPECT_EQ(make_simd_kernel(Target::reference, linear, moving, {}), nullptr);
-  EXPECT_EQ(make_simd_kernel(Target::portable, linear.with("kind", std::string("ring")), {}, {}),
-            nullptr);
+TEST(SimdKernels, ExistOnlyForThisProcessor) {
   const Target foreign = available_targets().back() == Target::neon ? Target::avx2 : Target::neon;
-  EXPECT_THROW(make_simd_kernel(foreign, linear, moving, {}), BadInput);
+  EXPECT_THROW(Runner({}).kernel(foreign), BadInput);
 }
 
 }  // namespace

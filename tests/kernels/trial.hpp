@@ -5,9 +5,12 @@
 #include <cmath>
 #include <map>
 
-#include "descent/reference_kernel.hpp"
+#include "kernels/bundle_oracle.hpp"
+#include "kernels/reference_kernel.hpp"
 #include "kernels/simd.hpp"
-#include "problems/registry.hpp"
+#include "problems/vectors.hpp"
+#include "rules/mirror_step.hpp"
+#include "spec/kinds.hpp"
 
 namespace perfsweep::kernels::trial {
 
@@ -46,6 +49,7 @@ struct Trial {
                 {"c", 0.7},
                 {"l2", 0.01},
                 {"intercept", false},
+                {"free_intercept", false},
                 {"movers", std::string("all")},
                 {"batch", 1.0},
                 {"hidden", Doubles{}},
@@ -75,14 +79,15 @@ class Runner {
     }
     for (std::size_t j = 1; !trial.every_feature_moves && j < moving_.size(); j += 3)
       moving_[j] = 0;
-    model_ = problems::find_problem(settings_.word("kind")).make({settings_, rows_, moving_});
+    model_ = spec::find_problem(settings_.word("kind")).make({settings_, rows_, moving_});
     for (std::size_t n = 0; n < trial.steps; ++n) gamma_.push_back(trial.step_size / (1 + 0.1 * n));
   }
 
   std::unique_ptr<Kernel> kernel(Target target) const {
     return target == Target::reference
-               ? descent::make_reference_kernel(*model_, settings_.number("batch"), trial_.domain)
-               : make_simd_kernel(target, settings_, moving_, trial_.domain);
+               ? make_reference_kernel(*model_, settings_.number("batch"))
+               : make_simd_kernel(target, dynamic_cast<const Vectorisable&>(*model_).description(),
+                                  settings_.number("batch"), trial_.domain);
   }
 
   /// `count` runs, `per_seed` to a seed.
@@ -102,36 +107,109 @@ class Runner {
     return states;
   }
 
+  /// Takes steps of SGD: fused where the kernel can, and else plainly through its oracle.
   void advance(const Kernel& kernel, std::span<State> states, std::size_t first, std::size_t end,
                int threads = 1) const {
-    const std::size_t batch = std::isinf(settings_.number("batch")) ? 0 : settings_.whole("batch");
+    const auto step = static_cast<std::int64_t>(first);
+    const Segment segment{step, trial_.K, step % trial_.K,
+                          std::span(gamma_).subspan(first, end - first)};
     std::map<std::uint64_t, std::vector<std::uint32_t>> draws;
-    std::vector<Lane> lanes;
+    std::vector<SgdRun> runs;
     for (State& state : states) {
       std::vector<std::uint32_t>& drawn = draws[state.seed];
-      drawn.resize((end - first) * batch);
-      kernel.draw(state.seed, first * batch, rows_.size(), drawn);
-      lanes.push_back(
-          {state.seed, state.epsilon, drawn, state.theta, state.deployed, state.theta_sum});
+      drawn.resize((end - first) * batch());
+      kernel.draw(state.seed, first * batch(), rows_.size(), drawn);
+      runs.push_back({state.epsilon, drawn, state.theta, state.deployed, state.theta_sum});
     }
-    const Segment segment{static_cast<std::int64_t>(first),
-                          std::span(gamma_).subspan(first, end - first)};
-    kernel.advance(rows_, trial_.K, segment, lanes, threads);
+    if (kernel.fused_sgd() != nullptr)
+      return kernel.fused_sgd()->advance(rows_, segment, runs, threads);
+    for (const SgdRun& run : runs) advance_plainly(kernel, segment, run);
+  }
+
+  /// For each state, the answers of one oracle of them all to every kind of query. The deployed
+  /// model is half of θ, and the queries are for the second batch of a step.
+  std::vector<Doubles> ask(const Kernel& kernel, std::span<const State> states,
+                           int threads = 1) const {
+    std::map<std::uint64_t, std::vector<std::uint32_t>> draws;
+    std::vector<RunKey> keys;
+    std::vector<const std::uint32_t*> rows;
+    for (const State& state : states) {
+      draws[state.seed].resize(4 * batch());
+      draw_rows(state.seed, 0, rows_.size(), draws[state.seed]);
+      keys.push_back({state.seed, state.epsilon});
+      rows.push_back(draws[state.seed].data());
+    }
+    const auto oracle = kernel.oracle(rows_, keys);
+    Array theta(model_->parameters(), oracle->bundle());
+    Array deployed = theta;
+    Array gradient = theta;
+    PerRun loss(oracle->bundle());
+    for (std::size_t run = 0; run < states.size(); ++run) {
+      theta.of_run(run) = problems::to_vector(states[run].theta);
+      deployed.of_run(run) = theta.of_run(run) / 2;
+    }
+    std::vector<Doubles> answers(states.size());
+    const auto keep = [&answers](const Array& answer) {
+      for (std::size_t run = 0; run < answers.size(); ++run) {
+        for (std::size_t i = 0; i < answer.size(); ++i) answers[run].push_back(answer(i, run));
+      }
+    };
+    const Query query{theta, deployed, 1};
+    oracle->begin_step({2 * batch(), 2, rows, 2 * batch()}, threads);
+    oracle->gradient(query, gradient);
+    keep(gradient);
+    oracle->loss(query, loss);
+    keep(loss);
+    oracle->sample_gradient(query, oracle->batch_size() - 1, gradient);
+    keep(gradient);
+    oracle->expectation(query, gradient, loss);
+    keep(gradient);
+    keep(loss);
+    return answers;
   }
 
   /// sps, risk and accuracy of each state in turn.
   Doubles measure(const Kernel& kernel, std::span<const State> states, int threads = 1,
-                  Kernel::Measure what = Kernel::Measure::everything) const {
-    std::vector<Probe> probes;
-    for (const State& state : states) probes.push_back({state.seed, state.epsilon, state.theta});
-    kernel.evaluate(rows_, what, probes, threads);
+                  Kernel::Wanted what = Kernel::Wanted::everything) const {
+    std::vector<Measurement> measurements;
+    for (const State& state : states)
+      measurements.push_back({state.seed, state.epsilon, state.theta});
+    kernel.evaluate(rows_, what, measurements, threads);
     Doubles measures;
-    for (const Probe& probe : probes)
-      measures.insert(measures.end(), {probe.sps, probe.risk, probe.accuracy});
+    for (const Measurement& measurement : measurements)
+      measures.insert(measures.end(), {measurement.sps, measurement.risk, measurement.accuracy});
     return measures;
   }
 
  private:
+  std::size_t batch() const {
+    return std::isinf(settings_.number("batch")) ? 0 : settings_.whole("batch");
+  }
+
+  void advance_plainly(const Kernel& kernel, const Segment& segment, const SgdRun& run) const {
+    const RunKey key{0, run.epsilon};
+    const auto oracle = kernel.oracle(rows_, {&key, 1});
+    Array theta(run.theta.size(), oracle->bundle());
+    Array deployed = theta;
+    Array gradient = theta;
+    const std::uint32_t* rows = run.draws.data();
+    for (std::size_t n = 0; n < segment.gamma.size(); ++n) {
+      if ((segment.phase + n) % segment.K == 0) std::ranges::copy(run.theta, run.deployed.begin());
+      for (std::size_t i = 0; i < run.theta_sum.size(); ++i) run.theta_sum[i] += run.theta[i];
+      Vector next = theta.of_run(0) = problems::to_vector(run.theta);
+      deployed.of_run(0) = problems::to_vector(run.deployed);
+      oracle->begin_step({0, 1, {&rows, 1}, n * batch()}, 1);
+      oracle->gradient({theta, deployed}, gradient);
+      if (trial_.domain.geometry == Geometry::entropy) {
+        next = rules::entropy_step(next, gradient.of_run(0), segment.gamma[n]);
+      } else {
+        next -= segment.gamma[n] * gradient.of_run(0);
+        trial_.domain.project(problems::span_of(next));
+      }
+      std::copy(next.begin(), next.end(), run.theta.begin());
+    }
+  }
+
   Trial trial_;
   Settings settings_;
   Rows rows_;

@@ -49,6 +49,10 @@ def test_the_spec_page_extends_and_exports(tmp_path):
     assert len((tmp_path / "sweep.csv").read_text().splitlines()) == 1 + 12 * 4 * 2 * 5
 
 
+def test_the_methods_page_stores_a_repeated_run_under_each_value(tmp_path):
+    assert status(sweep(tmp_path, block("docs/methods.md", "toml")))["done"] == 3 * 2 * 16
+
+
 def test_the_data_page_picks_its_label(tmp_path):
     write_table(tmp_path / "customers.csv")
     spec = '[problem]\nkind = "linear"\n[grid]\nT = 10\n' + block("docs/data.md", "toml")
@@ -65,5 +69,6 @@ def test_the_report_page_draws_from_the_shell_and_from_python(tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []

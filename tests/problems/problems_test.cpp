@@ -2,9 +2,10 @@
 
 #include <cmath>
 
-#include "descent/geometry.hpp"
 #include "problems/registry.hpp"
 #include "problems/self_check.hpp"
+#include "problems/vectors.hpp"
+#include "rules/mirror_step.hpp"
 
 namespace perfsweep::problems {
 namespace {
@@ -86,7 +87,7 @@ TEST(SelfCheck, CatchesAWrongGradientAndAWrongSampler) {
 }
 
 TEST(Linear, OnlyTheChosenRowsAndFeaturesMove) {
-  const Instance linear(find_problem("linear"), {{"movers", "positive"}, {"intercept", true}});
+  const Instance linear(linear_problem(), {{"movers", "positive"}, {"intercept", true}});
   const Vector theta = Eigen::Vector4d(1, 2, 3, 4);
   EXPECT_EQ(linear.classifier().respond({theta, 0.5}, Eigen::Vector4d(1, 1, 1, 1)),
             Eigen::Vector4d(0.5, 1, -0.5, 1));
@@ -95,7 +96,7 @@ TEST(Linear, OnlyTheChosenRowsAndFeaturesMove) {
 }
 
 TEST(Network, ThetaListsRowMajorWeightsThenBiases) {
-  const Instance network(find_problem("network"), {{"hidden", std::vector{2.0}}});
+  const Instance network(network_problem(), {{"hidden", std::vector{2.0}}});
   const Vector theta = Vector::LinSpaced(11, 0.1, 1.1);
   const double first = std::tanh(0.1 * 1 - 0.3 * 2 + 0.5 * 0.5 + 0.7);
   const double second = std::tanh(0.2 * 1 - 0.4 * 2 + 0.6 * 0.5 + 0.8);
@@ -104,7 +105,7 @@ TEST(Network, ThetaListsRowMajorWeightsThenBiases) {
 }
 
 TEST(Network, ARowRespondsDownTheSlopeOfTheOutput) {
-  const Instance network(find_problem("network"),
+  const Instance network(network_problem(),
                          {{"hidden", std::vector{4.0, 3.0}}, {"response_steps", 2.0}});
   Random random(3, Purpose::start);
   const Vector theta = network.model->start(random);
@@ -126,7 +127,7 @@ TEST(Network, ARowRespondsDownTheSlopeOfTheOutput) {
 TEST(Linear, TheCertifiedOptimumAgreesWithASearchInOneDimension) {
   for (const char* loss : {"logistic", "hinge"}) {
     for (const double radius : {0.3, 5.0}) {
-      const Instance linear(find_problem("linear"), {{"loss", loss}}, random_rows(60, 1));
+      const Instance linear(linear_problem(), {{"loss", loss}}, random_rows(60, 1));
       const auto risk = [&](double theta) {
         double sum = 0;
         for (std::size_t row = 0; row < 60; ++row) {
@@ -175,15 +176,12 @@ TEST(Projection, IsFeasibleIdempotentNonExpansiveAndNearest) {
   }
 }
 
-TEST(Step, StaysFeasibleHoweverLarge) {
+TEST(EntropyStep, StaysOnTheSimplexHoweverLarge) {
   Random random(8, Purpose::check);
-  for (const Geometry geometry : {Geometry::ball, Geometry::simplex, Geometry::entropy}) {
-    const Domain domain{geometry, 1};
-    Vector theta = Vector::Constant(7, 1.0 / 7);
-    for (int step = 0; step < 300; ++step) {
-      descent::take_step(domain, std::exp(8 * random.normal()), normal_vector(7, random), theta);
-      ASSERT_TRUE(feasible(domain, theta)) << theta.transpose();
-    }
+  Vector theta = Vector::Constant(7, 1.0 / 7);
+  for (int step = 0; step < 300; ++step) {
+    theta = rules::entropy_step(theta, normal_vector(7, random), std::exp(8 * random.normal()));
+    ASSERT_TRUE(feasible({Geometry::entropy, 1}, theta)) << theta.transpose();
   }
 }
 

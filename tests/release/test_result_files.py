@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from released_runs import PROCESSOR_FLAGS, arrays, assert_same_runs
+from released_runs import HAS_THE_RELEASES_LIBM, PROCESSOR_FLAGS, arrays, assert_same_runs
 
 import perfsweep
 from program import mpirun, run, status
@@ -26,7 +26,9 @@ def test_each_kernel_gives_the_released_bits(release, spec, kernel):
 def test_a_released_file_opens_whole_and_has_its_specs_runs(release, spec):
     file = release / f"results/{spec}.reference.h5"
     before = arrays(file)
+    released_bytes = file.read_bytes()
     assert "nothing to do" in run("run", f"{spec}.toml", "-o", file, cwd=release).stderr
+    assert file.read_bytes() == released_bytes
     assert status(file)["done"] == before["status"].size
     data = perfsweep.load(file)
     for name, values in before.items():
@@ -78,3 +80,24 @@ def test_files_from_two_builds_of_a_plugin_merge_once_it_is_declared_the_same(
     run("merge", *parts, "-o", merged, "--same-plugin")
     assert status(merged)["done"] == sum(status(part)["done"] for part in parts)
     assert status(merged)["launches"][-1]["plugin_hash"] == status(old)["plugin_hash"]
+
+
+def test_a_released_file_merges_with_one_that_has_more_keys_and_variables(release):
+    if not HAS_THE_RELEASES_LIBM:
+        pytest.skip("the same runs would conflict, since this C library rounds differently")
+    changes = ["--set", "grid.seeds=4", "--set", "grid.rule=[sgd,adam]", "--kernel", "portable"]
+    run("run", "table.toml", "-o", "new.h5", *changes, cwd=release)
+    run("merge", "results/table.portable.h5", "new.h5", "-o", "both.h5", cwd=release)
+    assert perfsweep.load(release / "both.h5").equals(perfsweep.load(release / "new.h5"))
+
+
+def test_snapshots_are_used_when_a_stopped_sweep_gains_a_rule(release):
+    file = release / "results/stopped.h5"
+    changes = ["--set", "grid.rule=[sgd,momentum]", "--set", "grid.where=rule == 'sgd'"]
+    run("run", "stopped.toml", "-o", file, *changes, cwd=release)
+    data = perfsweep.load(file).sel(rule="sgd")
+    expected = perfsweep.load(release / "results/stopped-at-the-end.h5")
+    np.testing.assert_allclose(data["theta"], expected["theta"], rtol=1e-9)
+    # A run that had started again would have this later trace at its first checkpoints too.
+    assert np.isnan(data["move"].isel(checkpoint=1)).all()
+    assert np.isfinite(data["move"].isel(checkpoint=-1)).all()

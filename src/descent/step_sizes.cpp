@@ -1,4 +1,4 @@
-#include "descent/schedule.hpp"
+#include "descent/step_sizes.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +11,7 @@ namespace {
 // The largest distance from the start to a point of the domain. A start that may be drawn counts as
 // anywhere.
 double reach(const Variant& variant, const Vector& start) {
-  const bool known = !variant.settings.numbers("init").empty() || start == variant.start(1);
+  const bool known = !variant.method.init.empty() || start == variant.start(1);
   if (variant.domain.on_simplex()) {
     return std::sqrt(known ? start.squaredNorm() + 1 - 2 * start.minCoeff() : 2);
   }
@@ -28,7 +28,7 @@ double bound_minimiser(const Variant& variant, double steps) {
   }
   const Vector start = variant.start(0);
   const Constants constants =
-      variant.model->constants({0, variant.domain.radius, variant.batch, 0, start, 0})
+      variant.model->constants({0, variant.domain.radius, variant.method.batch, 0, start, 0})
           .value_or(Constants{});
   const double gamma =
       variant.domain.geometry == Domain::Geometry::entropy
@@ -44,30 +44,28 @@ double bound_minimiser(const Variant& variant, double steps) {
 
 }  // namespace
 
-Schedule::Schedule(const Variant& variant, std::int64_t K, std::int64_t T)
-    : scale_(variant.settings.number("step")), offset_(variant.settings.number("offset")) {
-  const std::string& name = variant.settings.word("schedule");
-  if (name == "theorem") scale_ /= static_cast<double>(K) * std::sqrt(static_cast<double>(T));
-  if (name == "optimal") scale_ *= bound_minimiser(variant, static_cast<double>(K * T));
-  if (name == "inverse") decay_ = Decay::inverse;
-  if (name == "inverse-sqrt") decay_ = Decay::inverse_sqrt;
-}
-
-void Schedule::fill(std::int64_t steps_done, std::span<double> gamma) const {
-  if (decay_ == Decay::none) {
-    std::ranges::fill(gamma, scale_);
-    return;
+StepSizes step_sizes_of(const Variant& variant, double epsilon, std::int64_t K, std::int64_t T) {
+  const Method& method = variant.method;
+  StepSizes sizes{.scale = variant.step(epsilon, K, T),
+                  .offset = variant.offset(epsilon, K, T),
+                  .restart = method.restart};
+  switch (method.schedule) {
+    case Schedule::theorem:
+      sizes.scale /= static_cast<double>(K) * std::sqrt(static_cast<double>(T));
+      break;
+    case Schedule::constant:
+      break;
+    case Schedule::inverse:
+      sizes.decay = StepSizes::Decay::inverse;
+      break;
+    case Schedule::inverse_sqrt:
+      sizes.decay = StepSizes::Decay::inverse_sqrt;
+      break;
+    case Schedule::optimal:
+      sizes.scale *= bound_minimiser(variant, DeploymentLengths{K, method.growth}.between(0, T));
+      break;
   }
-  for (double& size : gamma) {
-    const double time = static_cast<double>(++steps_done) + offset_;
-    size = scale_ / (decay_ == Decay::inverse ? time : std::sqrt(time));
-  }
-}
-
-double Schedule::first() const {
-  double gamma = 0;
-  fill(0, {&gamma, 1});
-  return gamma;
+  return sizes;
 }
 
 }  // namespace perfsweep::descent

@@ -1,0 +1,36 @@
+#include "core/method.hpp"
+
+namespace perfsweep {
+inline namespace core {
+
+Method::Method(const Experiment& experiment, std::size_t variant) {
+  const Settings settings = experiment.used_settings(variant);
+  // A key keeps its default where the rule does not use it, or where the name is a plug-in's own.
+  const auto is_set = [&](const char* key) {
+    return settings.has(key) && !experiment.is_plugin_key(key);
+  };
+  const auto read = [&]<class T>(const char* key, T& member) {
+    if (is_set(key)) member = std::get<T>(settings.value(key));
+  };
+  const auto choose = [&](const auto& choices, auto& member) {
+    if (is_set(choices.key_name)) member = choices.in(settings);
+  };
+  read("rule", rule);
+  if (is_set("step")) step = settings.value("step");
+  if (is_set("offset")) offset = settings.value("offset");
+  choose(schedules, schedule);
+  read("batch", batch);
+  read("init", init);
+  read("radius", radius);
+  choose(geometries, geometry);
+  read("growth", growth);
+  read("restart", restart);
+  read("adaptation", adaptation);
+  choose(samplings, sampling);
+  if (is_set("checkpoints")) checkpoints = settings.whole("checkpoints");
+  read("twin", twin);
+  read("trajectory", trajectory);
+}
+
+}  // namespace core
+}  // namespace perfsweep

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/experiment.hpp"
+#include "core/words.hpp"
+
+namespace perfsweep {
+inline namespace core {
+
+enum class Schedule { theorem, constant, inverse, inverse_sqrt, optimal };
+enum class Geometry { euclidean, entropy, simplex };
+enum class Sampling { shared, multiple_passes, single_pass };
+
+inline constexpr Choices<Schedule, 5> schedules = {
+    "schedule", {"theorem", "constant", "inverse", "inverse-sqrt", "optimal"}};
+inline constexpr Choices<Geometry, 3> geometries = {"geometry",
+                                                    {"euclidean", "entropy", "simplex"}};
+inline constexpr Choices<Sampling, 3> samplings = {"sampling",
+                                                   {"shared", "multiple-passes", "single-pass"}};
+
+inline constexpr const char* plain_sgd = "sgd";
+
+/// How a variant's runs are done and recorded: its settings other than the problem's and the
+/// rule's own. A member's initial value is the key's default.
+struct Method {
+  Method() = default;
+  Method(const Experiment& experiment, std::size_t variant);
+
+  std::string rule = plain_sgd;
+  /// Each is a number, or a formula in ε, K, T and the numeric keys.
+  Value step = 1.0;
+  Value offset = 0.0;
+  Schedule schedule = Schedule::theorem;
+  /// Infinite for the exact expectation.
+  double batch = 1;
+  std::vector<double> init;
+  double radius = infinity;
+  Geometry geometry = Geometry::euclidean;
+  /// Deployment t has ⌈K t^growth⌉ steps. With `restart`, a falling schedule starts again in each.
+  double growth = 0;
+  bool restart = false;
+  /// δ: at each deployment, the model ψ that the data respond to becomes (1 − δ)ψ + δθ.
+  double adaptation = 1;
+  Sampling sampling = Sampling::shared;
+  std::size_t checkpoints = 64;
+  bool twin = false;
+  bool trajectory = false;
+
+  bool has_memory() const { return adaptation < 1; }
+  bool has_own_rows() const { return sampling != Sampling::shared; }
+};
+
+}  // namespace core
+}  // namespace perfsweep

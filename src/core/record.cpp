@@ -1,0 +1,39 @@
+#include "core/record.hpp"
+
+#include <algorithm>
+
+#include "perfsweep/settings.hpp"
+
+namespace perfsweep {
+inline namespace core {
+
+Widening::Widening(const Layout& from, const Layout& to) : size_(to.record_size()) {
+  for (const Variable& variable : from.variables) {
+    if (to.find(variable.name) == nullptr) continue;
+    const auto table_in = [&variable](const Layout& layout) {
+      return Table{layout.offset(variable.name),
+                   variable.has_checkpoints() ? layout.checkpoints : 1,
+                   variable.has_parameters() ? layout.parameters : 1};
+    };
+    tables_.emplace_back(table_in(from), table_in(to));
+  }
+}
+
+void Widening::append(const double* record, std::vector<double>& records) const {
+  const std::size_t start = records.size();
+  records.resize(start + size_, not_a_number);
+  for (const auto& [from, to] : tables_) {
+    double* target = &records[start + to.offset];
+    if (from.rows == to.rows && from.columns == to.columns) {
+      std::copy_n(record + from.offset, from.rows * from.columns, target);
+      continue;
+    }
+    for (std::size_t row = 0; row < to.rows; ++row) {
+      std::copy_n(record + from.offset + std::min(row, from.rows - 1) * from.columns, from.columns,
+                  target + row * to.columns);
+    }
+  }
+}
+
+}  // namespace core
+}  // namespace perfsweep

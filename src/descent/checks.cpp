@@ -1,0 +1,172 @@
+#include "descent/checks.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "descent/step_sizes.hpp"
+#include "descent/variant.hpp"
+#include "problems/vectors.hpp"
+
+namespace perfsweep::descent {
+namespace {
+
+constexpr double most_samples = 1e15;
+/// The doubles of one run's trajectory, or of its rule's state.
+constexpr double most_doubles = 1e8;
+
+bool has_expectation(const Variant& variant) {
+  const Vector theta = variant.start(0);
+  return variant.problem == nullptr || variant.problem->expectation(theta, {theta, 0});
+}
+
+// A problem that knows its constants but no Lipschitz constant of the gradient has kinks.
+bool has_kinks(const Variant& variant) {
+  const Vector theta = variant.start(0);
+  const auto constants = variant.model->constants({0, 1, variant.method.batch, 0, theta, 0});
+  return constants && std::isnan(constants->L) && std::isfinite(constants->lipschitz);
+}
+
+[[noreturn]] void refuse_rule(const Variant& variant, const char* key, const std::string& cause) {
+  throw BadSetting(key, fmt::format("the rule {} {}", variant.rule.name, cause));
+}
+
+void check_demands(const Variant& variant) {
+  const Method& method = variant.method;
+  const Demands& demands = variant.demands;
+  const bool full_batch = std::isinf(method.batch);
+  if (demands.expectation_every > 0 && !has_expectation(variant)) {
+    refuse_rule(variant, "rule", "needs an exact expectation, which this problem lacks");
+  }
+  if (demands.expectation_every > 0 && method.sampling == Sampling::single_pass) {
+    refuse_rule(variant, "sampling",
+                "uses every row for its exact gradients, which is no single pass");
+  }
+  if (demands.sample_gradients && full_batch && variant.problem != nullptr) {
+    refuse_rule(variant, "batch",
+                "needs each sample's gradient, and the full batch of a problem without rows has no "
+                "samples; give batch a number");
+  }
+  if (demands.samples > 0 && variant.problem == nullptr) {
+    refuse_rule(variant, "rule",
+                "models the samples' distribution, so it needs a problem that draws its own "
+                "samples, not a classifier on rows");
+  }
+  if (demands.samples > 0 && (full_batch || method.batch < static_cast<double>(demands.samples))) {
+    refuse_rule(
+        variant, "batch",
+        fmt::format("needs a batch of {} or more samples, and not \"full\"", demands.samples));
+  }
+  if (demands.deploys_every_step && method.growth != 0) {
+    refuse_rule(variant, "growth", "deploys at every step, so growth must be 0");
+  }
+  if (demands.deploys_other_models && method.has_memory()) {
+    refuse_rule(
+        variant, "adaptation",
+        "needs the data to follow each model that it tries at once, so adaptation must be 1");
+  }
+  if (demands.smooth_loss && has_kinks(variant)) {
+    refuse_rule(variant, "loss", "needs a smooth loss, and this one has kinks");
+  }
+  if (method.geometry == Geometry::entropy && !demands.mirror_steps) {
+    refuse_rule(variant, "geometry",
+                "takes Euclidean steps; use geometry = \"simplex\" to project them on the simplex");
+  }
+}
+
+void check_memory(const Variant& variant) {
+  const double trajectory =
+      static_cast<double>(variant.parameters) * static_cast<double>(variant.method.checkpoints);
+  if (variant.method.trajectory && trajectory > most_doubles) {
+    throw BadSetting(
+        "trajectory",
+        fmt::format(
+            "a trajectory of {} parameters at {} checkpoints is over the limit of {:g} values",
+            variant.parameters, variant.method.checkpoints, most_doubles));
+  }
+}
+
+}  // namespace
+
+void check_start(const Variant& variant) {
+  const Eigen::Index parameters = variant.parameters;
+  const Domain& domain = variant.domain;
+  if (parameters < 1) throw BadSetting("kind", "the problem has no parameters");
+  const Vector init = problems::to_vector(variant.method.init);
+  if (init.size() == 0) return;
+  if (init.size() != parameters) {
+    throw BadSetting("init",
+                     fmt::format("init has {} entries, but θ has {}", init.size(), parameters));
+  }
+  constexpr double slack = 1e-9;
+  if (domain.on_simplex() && (init.minCoeff() < 0 || std::abs(init.sum() - 1) > slack)) {
+    throw BadSetting("init",
+                     fmt::format("init is off the simplex: its entries add to {:.10g} and the "
+                                 "smallest is {}",
+                                 init.sum(), init.minCoeff()));
+  }
+  if (domain.geometry == Domain::Geometry::entropy && init.minCoeff() == 0) {
+    throw BadSetting("init", "init has a 0, which entropy steps can never leave");
+  }
+  if (init.norm() > domain.radius * (1 + slack)) {
+    throw BadSetting("init", fmt::format("init has norm {:.10g}, outside the ball of radius {}",
+                                         init.norm(), domain.radius));
+  }
+}
+
+void check_method(const Variant& variant) {
+  const Method& method = variant.method;
+  if (method.twin && method.sampling != Sampling::multiple_passes) {
+    throw BadSetting("twin",
+                     "twin needs a problem with data, and sampling = \"multiple-passes\" "
+                     "under [data], so that each seed has rows of its own");
+  }
+  check_demands(variant);
+  check_memory(variant);
+  if (std::isfinite(method.batch)) return;
+  if (method.sampling == Sampling::single_pass) {
+    throw BadSetting("batch",
+                     "batch = \"full\" uses every row in each step, which is no single pass");
+  }
+  if (!has_expectation(variant)) {
+    throw BadSetting("batch",
+                     "batch = \"full\" needs an exact expectation, which this problem lacks");
+  }
+}
+
+void check_cell(const Variant& variant, double epsilon, std::int64_t K, std::int64_t T) {
+  const Method& method = variant.method;
+  variant.model->check(epsilon);
+  if (variant.demands.deploys_every_step && K != 1) {
+    refuse_rule(variant, "K",
+                fmt::format("deploys at every step, so K must be 1. Beside other rules, leave its "
+                            "other K out with where = \"rule != '{}' || K == 1\"",
+                            variant.rule.name));
+  }
+  if (method.growth != 0 && T > most_growing_deployments) {
+    throw BadSetting(
+        "T", fmt::format("with growth, T is at most {}, not {}", most_growing_deployments, T));
+  }
+  const double steps = DeploymentLengths{K, method.growth}.between(0, T);
+  const double draws = std::isinf(method.batch)
+                           ? steps
+                           : steps * method.batch * static_cast<double>(variant.demands.batches);
+  if (draws > most_samples) {
+    throw BadSetting(
+        "T",
+        fmt::format("a run's steps times its batch (K × T × batch) are {:g}; the limit is {:g}",
+                    draws, most_samples));
+  }
+  const auto rows = static_cast<double>(variant.data->train.size());
+  if (method.sampling == Sampling::single_pass && variant.data->population.empty() &&
+      draws > rows) {
+    throw BadSetting(
+        "T",
+        fmt::format(
+            "a single pass of {} draws (K × T × batch) is longer than the file's {} training rows",
+            to_text(draws), to_text(rows)));
+  }
+  step_sizes_of(variant, epsilon, K, T);
+}
+
+}  // namespace perfsweep::descent

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+
+/// Each of these throws BadSetting, with the key to blame, for runs that cannot be done.
+namespace perfsweep::descent {
+
+class Variant;
+
+void check_start(const Variant& variant);
+/// Whether the problem, the sampling and the domain give what the rule and the method ask for.
+void check_method(const Variant& variant);
+void check_cell(const Variant& variant, double epsilon, std::int64_t K, std::int64_t T);
+
+}  // namespace perfsweep::descent

@@ -1,0 +1,91 @@
+#include "descent/landmarks.hpp"
+
+#include "kernels/bundle_oracle.hpp"
+#include "problems/vectors.hpp"
+#include "rules/retraining.hpp"
+
+namespace perfsweep::descent {
+
+std::optional<Optimum> Landmarks::optimum(const Rows& rows, const Deployment& deployed,
+                                          const Interruption& interruption) const {
+  if (variant_.problem != nullptr) return variant_.problem->optimum(deployed, variant_.domain);
+  const auto solve = [&] {
+    Rows responded(rows.size(), rows.features());
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      const Vector z = variant_.classifier->respond(deployed, problems::sample_of(rows, row));
+      std::copy_n(z.begin(), rows.features(), responded.x(row).begin());
+      responded.y(row) = z[z.size() - 1];
+    }
+    return variant_.classifier->optimum(responded, variant_.domain, interruption);
+  };
+  const bool shared = deployed.epsilon == 0 && &rows == &variant_.population();
+  return shared ? unshifted_optimum_.get(solve) : solve();
+}
+
+bool Landmarks::may_have_stable_point() const {
+  return variant_.model->stable_point(0) ||
+         (variant_.classifier != nullptr && variant_.classifier->has_unique_minimiser());
+}
+
+std::optional<Vector> Landmarks::stable_point(const Rows& rows, double epsilon,
+                                              const Interruption& interruption) const {
+  if (variant_.model->stable_point(0)) return within_domain(variant_.model->stable_point(epsilon));
+  const auto retrain = [&] { return retrain_until_stable(rows, epsilon, interruption); };
+  if (&rows != &variant_.population()) return retrain();
+  std::unique_lock lock(mutex_);
+  Shared<Vector>& point = stable_points_[epsilon];
+  lock.unlock();
+  return point.get(retrain);
+}
+
+std::optional<Vector> Landmarks::performative_optimum(double epsilon) const {
+  return within_domain(variant_.model->performative_optimum(epsilon));
+}
+
+std::optional<Vector> Landmarks::within_domain(std::optional<Vector> point) const {
+  if (!point) return {};
+  if (point->size() != variant_.parameters)
+    throw std::length_error("a point's length is not that of θ");
+  Vector nearest = *point;
+  variant_.domain.project(problems::span_of(nearest));
+  return (nearest - *point).norm() > 1e-9 * (1 + nearest.norm()) ? std::nullopt : point;
+}
+
+// θ is stable where the projected gradient of J(·; θ) vanishes at θ itself. Each round need only
+// cut that residual by some factor, since the next deployment moves the minimiser anyway.
+std::optional<Vector> Landmarks::retrain_until_stable(const Rows& rows, double epsilon,
+                                                      const Interruption& interruption) const {
+  constexpr double tolerance = 1e-12;
+  // Where rounding stops the residual above the tolerance, this is still accepted. A deployment
+  // magnifies a search's error by about ε.
+  const double good_enough = 1e-9 * (1 + epsilon);
+  constexpr int most_rounds = 1000;
+  constexpr int patience = 10;
+
+  const kernels::RunKey run{0, epsilon};
+  const auto oracle = variant_.kernel->oracle(rows, {&run, 1});
+  Array deployed(variant_.parameters, oracle->bundle());
+  rules::Retraining retraining(variant_.parameters, oracle->bundle());
+  const rules::Retraining::Search search{*oracle,      deployed,  variant_.domain,
+                                         interruption, tolerance, 1e-3 / std::pow(1 + epsilon, 2)};
+
+  Vector theta = Vector::Zero(variant_.parameters);
+  variant_.domain.project(problems::span_of(theta));
+  Vector best;
+  double least_residual = infinity;
+  for (int round = 0, best_round = 0; round < most_rounds && round - best_round < patience;
+       ++round) {
+    deployed.of_run(0) = theta;
+    rules::Retraining::Result found = retraining.minimise(search, theta);
+    if (found.first_residual < least_residual) {
+      best = theta;
+      best_round = round;
+      least_residual = found.first_residual;
+    }
+    if (least_residual <= tolerance || !found.converged) break;
+    theta = std::move(found.theta);
+  }
+  return least_residual <= good_enough ? std::optional(best) : std::nullopt;
+}
+
+}  // namespace perfsweep::descent

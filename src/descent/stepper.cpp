@@ -1,0 +1,191 @@
+#include "descent/stepper.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/bundle_oracle.hpp"
+#include "kernels/denormals.hpp"
+#include "problems/vectors.hpp"
+
+namespace perfsweep::descent {
+namespace {
+
+std::vector<kernels::RunKey> keys_of(std::span<const RunState> runs) {
+  std::vector<kernels::RunKey> keys;
+  keys.reserve(runs.size());
+  for (const RunState& run : runs) keys.push_back({run.seed, run.epsilon});
+  return keys;
+}
+
+}  // namespace
+
+/// A rule and its oracle, with one iterate of each run side by side in arrays.
+class Stepper::RuleDriver {
+ public:
+  RuleDriver(const Variant& variant, const StateLayout::Iterate& parts, const Rows& rows,
+             std::span<RunState> runs)
+      : variant_(variant),
+        runs_(runs),
+        oracle_(variant.kernel->oracle(rows, keys_of(runs))),
+        theta_(parts.theta.size, oracle_->bundle()),
+        deployed_(parts.deployed.size, oracle_->bundle()),
+        theta_sum_(parts.theta_sum.size, oracle_->bundle()),
+        remembered_(parts.remembered.size, oracle_->bundle()),
+        context_(variant.rule_settings, theta_, variant.sample_size),
+        arrays_{{&theta_, parts.theta},
+                {&deployed_, parts.deployed},
+                {&theta_sum_, parts.theta_sum},
+                {&remembered_, parts.remembered}} {
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      seeds_.push_back(runs[i].seed);
+      theta_.of_run(i) = variant.start(runs[i].seed);
+    }
+    deployed_ = theta_;
+    if (variant.method.has_memory()) remembered_ = theta_;
+    rule_ = variant.rule.make(context_);
+    for (std::size_t i = 0; i < parts.rule_state.size(); ++i) {
+      arrays_.emplace_back(&context_.states().at(i).second, parts.rule_state[i]);
+    }
+  }
+
+  void load() {
+    for_each_number([](double& in_array, double& in_run) { in_array = in_run; });
+  }
+  void store() {
+    for_each_number([](double& in_array, double& in_run) { in_run = in_array; });
+  }
+
+  void advance(const Segment& segment, std::span<const std::uint32_t* const> rows, int threads,
+               const Interruption& interruption) {
+    std::optional<kernels::FlushDenormals> flush;
+    if (variant_.target != Target::reference) flush.emplace();
+    const Method& method = variant_.method;
+    const std::size_t batches = variant_.demands.batches;
+    const std::size_t draws =
+        std::isinf(method.batch) ? 0 : batches * static_cast<std::size_t>(method.batch);
+    const bool responds_to_theta =
+        segment.K == 1 && variant_.demands.moves_last && !method.has_memory();
+    const Array& responds_to = method.has_memory() ? remembered_
+                               : responds_to_theta ? theta_
+                                                   : deployed_;
+    Deployments deployments(segment);
+    for (std::size_t i = 0; i < segment.gamma.size(); ++i, deployments.next()) {
+      const std::int64_t steps_done = segment.first_step + static_cast<std::int64_t>(i);
+      if (responds_to_theta ? deployments.needs_copy() : deployments.now()) deploy();
+      if (theta_sum_.size() > 0)
+        each([](double& sum, double theta) { sum += theta; }, theta_sum_, theta_);
+      oracle_->begin_step({steps_done * draws, batches, rows, i * draws}, threads);
+      rule_->step({steps_done + 1, segment.gamma[i], theta_, responds_to, *oracle_, variant_.domain,
+                   seeds_, interruption});
+      project();
+    }
+  }
+
+ private:
+  template <class Visit>
+  void for_each_number(const Visit& visit) {
+    for (const auto& [array, part] : arrays_) {
+      for (std::size_t run = 0; run < runs_.size(); ++run) {
+        const std::span<double> numbers = runs_[run][part];
+        for (std::size_t i = 0; i < numbers.size(); ++i) visit((*array)(i, run), numbers[i]);
+      }
+    }
+  }
+
+  void deploy() {
+    each([](double& deployed, double theta) { deployed = theta; }, deployed_, theta_);
+    if (!variant_.method.has_memory()) return;
+    const auto adapt = [delta = variant_.method.adaptation](double& psi, double theta) {
+      psi = (1 - delta) * psi + delta * theta;
+    };
+    each(adapt, remembered_, theta_);
+  }
+
+  // A mirror step stays on the simplex by itself.
+  void project() {
+    const Domain& domain = variant_.domain;
+    if (!domain.constrained() || domain.geometry == Domain::Geometry::entropy) return;
+    for (std::size_t run = 0; run < runs_.size(); ++run) {
+      point_ = theta_.of_run(run);
+      domain.project(problems::span_of(point_));
+      theta_.of_run(run) = point_;
+    }
+  }
+
+  const Variant& variant_;
+  std::span<RunState> runs_;
+  std::vector<std::uint64_t> seeds_;
+  std::unique_ptr<kernels::BundleOracle> oracle_;
+  Array theta_, deployed_, theta_sum_, remembered_;
+  RuleContext context_;
+  std::unique_ptr<Rule> rule_;
+  /// Each array that lasts from step to step, and where a run keeps its share of it.
+  std::vector<std::pair<Array*, RunState::Part>> arrays_;
+  Vector point_;
+};
+
+Stepper::Stepper(const Variant& variant, const StateLayout& layout, const RowSource& source,
+                 std::span<RunState> runs)
+    : variant_(variant), layout_(layout), source_(source), runs_(runs), draws_of_run_(runs.size()) {
+  for (std::size_t i = 0; i < layout.iterates().size() && variant.fused_sgd() == nullptr; ++i) {
+    drivers_.push_back(
+        std::make_unique<RuleDriver>(variant, layout.iterates()[i], rows_of(i), runs));
+  }
+}
+
+Stepper::~Stepper() = default;
+
+void Stepper::begin() {
+  for (const auto& driver : drivers_) driver->store();
+  if (!drivers_.empty()) return;
+  for (RunState& run : runs_) {
+    const Vector start = variant_.start(run.seed);
+    for (const StateLayout::Iterate& iterate : layout_.iterates())
+      std::ranges::copy(start, run[iterate.theta].begin());
+  }
+}
+
+void Stepper::advance(const Segment& segment, int threads, const Interruption& interruption) {
+  draw_rows(segment);
+  if (const auto* fused = variant_.fused_sgd()) return advance_fused(*fused, segment, threads);
+  for (const auto& driver : drivers_) {
+    driver->load();
+    driver->advance(segment, draws_of_run_, threads, interruption);
+  }
+  for (const auto& driver : drivers_) driver->store();
+}
+
+void Stepper::draw_rows(const Segment& segment) {
+  if (variant_.classifier == nullptr || std::isinf(variant_.method.batch)) return;
+  const std::size_t per_step =
+      variant_.demands.batches * static_cast<std::size_t>(variant_.method.batch);
+  draws_per_run_ = segment.gamma.size() * per_step;
+  draws_.resize(std::max(draws_.size(), runs_.size() * draws_per_run_));
+  std::uint32_t* next = draws_.data();
+  for (std::size_t i = 0; i < runs_.size(); ++i) {
+    if (i > 0 && runs_[i].seed == runs_[i - 1].seed) {
+      draws_of_run_[i] = draws_of_run_[i - 1];
+      continue;
+    }
+    source_.draw(runs_[i].seed, segment.first_step * per_step, {next, draws_per_run_});
+    draws_of_run_[i] = std::exchange(next, next + draws_per_run_);
+  }
+}
+
+void Stepper::advance_fused(const kernels::FusedSgd& fused, const Segment& segment, int threads) {
+  for (std::size_t iterate = 0; iterate < layout_.iterates().size(); ++iterate) {
+    const StateLayout::Iterate& parts = layout_.iterates()[iterate];
+    sgd_runs_.clear();
+    for (std::size_t i = 0; i < runs_.size(); ++i) {
+      RunState& run = runs_[i];
+      sgd_runs_.push_back({run.epsilon,
+                           {draws_of_run_[i], draws_per_run_},
+                           run[parts.theta],
+                           run[parts.deployed],
+                           run[parts.theta_sum]});
+    }
+    fused.advance(rows_of(iterate), segment, sgd_runs_, threads);
+  }
+}
+
+}  // namespace perfsweep::descent

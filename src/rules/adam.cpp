@@ -1,0 +1,48 @@
+#include <cmath>
+
+#include "rules/registry.hpp"
+
+namespace perfsweep::rules {
+namespace {
+
+/// After Kingma and Ba: M ← b₁M + (1 − b₁)g and v ← b₂v + (1 − b₂)g², then θ ← θ − γM̂/(√v̂ + 1e-8),
+/// where M̂ = M/(1 − b₁ⁿ) and v̂ = v/(1 − b₂ⁿ) undo the start from 0.
+class Adam : public Rule {
+ public:
+  static std::vector<Key> keys() {
+    return {Key::number("beta1", 0.9, "the decay of the mean gradient").at_least(0).below(1),
+            Key::number("beta2", 0.999, "the decay of the mean square").at_least(0).below(1)};
+  }
+  explicit Adam(RuleContext& context)
+      : b1_(context.settings.number("beta1")),
+        b2_(context.settings.number("beta2")),
+        M_(context.state("mean")),
+        v_(context.state("mean_square")),
+        g_(context.vector()) {}
+
+  Demands demands() const override { return {.moves_last = true}; }
+
+  void step(const Step& step) override {
+    step.oracle.gradient(step.here(), g_);
+    const auto n = static_cast<double>(step.n);
+    const double rate = step.gamma / (1 - std::pow(b1_, n));
+    const double v_scale = 1 / (1 - std::pow(b2_, n));
+    const auto update = [=, b1 = b1_, b2 = b2_](double& theta, double& M, double& v, double g) {
+      M = b1 * M + (1 - b1) * g;
+      v = b2 * v + (1 - b2) * g * g;
+      theta -= rate * M / (std::sqrt(v * v_scale) + 1e-8);
+    };
+    each(update, step.theta, M_, v_, g_);
+  }
+
+ private:
+  double b1_, b2_;
+  Array &M_, &v_;
+  Array g_;
+};
+
+}  // namespace
+
+RuleKind adam_rule() { return describe_rule<Adam>("adam", "SGD with Adam's moment estimates"); }
+
+}  // namespace perfsweep::rules

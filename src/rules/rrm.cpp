@@ -1,0 +1,65 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "core/record.hpp"
+#include "rules/registry.hpp"
+#include "rules/retraining.hpp"
+
+namespace perfsweep::rules {
+namespace {
+
+/// Repeated risk minimisation, after Perdomo et al. (ICML 2020): θ ← the minimiser of J(·;
+/// deployed) on the domain, searched from θ.
+class Rrm : public Rule {
+ public:
+  static std::vector<Key> keys() {
+    return {
+        Key::number("tolerance", 1e-10, "the norm of the projected gradient at which a search ends")
+            .above(0)};
+  }
+  explicit Rrm(RuleContext& context)
+      : tolerance_(context.settings.number("tolerance")),
+        retraining_(context.start.size(), context.bundle) {}
+
+  Demands demands() const override {
+    return {.batches = 0,
+            .expectation_every = 1,
+            .deploys_every_step = true,
+            .runs_alone = true,
+            .smooth_loss = true,
+            .gradients_per_step = 30};
+  }
+
+  void step(const Step& step) override {
+    const Eigen::VectorXd start = step.theta.copy_of_run(0);
+    // Such a run has diverged, which its next checkpoint will record.
+    if (!(start.norm() <= diverged_norm)) return;
+    const Retraining::Result found = retraining_.minimise(
+        {step.oracle, step.deployed, step.domain, step.interruption, tolerance_}, start);
+    if (!found.converged) {
+      throw std::runtime_error(
+          fmt::format("rrm found no minimiser to the tolerance {:g} in {} iterations. If the risk "
+                      "has one, raise "
+                      "`tolerance`; if it falls without end, give the run a `radius` or the "
+                      "problem a regulariser",
+                      tolerance_, Retraining::most_iterations));
+    }
+    step.theta.of_run(0) = found.theta;
+  }
+
+ private:
+  double tolerance_;
+  Retraining retraining_;
+};
+
+}  // namespace
+
+RuleKind rrm_rule() {
+  RuleKind kind =
+      describe_rule<Rrm>("rrm", "repeated risk minimisation: retrains fully at each deployment");
+  kind.unused_keys = {"step", "schedule", "offset", "restart", "batch"};
+  return kind;
+}
+
+}  // namespace perfsweep::rules

@@ -1,0 +1,34 @@
+#include "core/method.hpp"
+#include "rules/mirror_step.hpp"
+#include "rules/registry.hpp"
+
+namespace perfsweep::rules {
+namespace {
+
+/// θ ← θ − γg, or the mirror step under the entropy geometry.
+/// The SIMD kernels of `linear` and `network` also have this step fused with the gradient.
+class Sgd : public Rule {
+ public:
+  static std::vector<Key> keys() { return {}; }
+  explicit Sgd(RuleContext& context) : g_(context.vector()) {}
+
+  Demands demands() const override { return {.mirror_steps = true, .moves_last = true}; }
+
+  void step(const Step& step) override {
+    step.oracle.gradient(step.here(), g_);
+    if (step.domain.geometry != Domain::Geometry::entropy) return descend(step, g_);
+    for (std::size_t run = 0; run < g_.runs(); ++run) {
+      step.theta.of_run(run) =
+          entropy_step(step.theta.copy_of_run(run), g_.copy_of_run(run), step.gamma);
+    }
+  }
+
+ private:
+  Array g_;
+};
+
+}  // namespace
+
+RuleKind sgd_rule() { return describe_rule<Sgd>(plain_sgd, "stochastic gradient descent"); }
+
+}  // namespace perfsweep::rules

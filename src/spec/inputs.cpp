@@ -1,0 +1,134 @@
+#include "spec/inputs.hpp"
+
+#include <fmt/format.h>
+
+#include "core/method.hpp"
+#include "data/data_set.hpp"
+#include "spec/kinds.hpp"
+#include "spec/values.hpp"
+#include "text/names.hpp"
+
+namespace perfsweep::spec {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A path is relative to the spec; one typed after --set may also be relative to the shell.
+fs::path resolve(const Entry& entry, const std::string& typed, const fs::path& spec_path) {
+  const fs::path given = text::with_home(typed);
+  const fs::path beside_spec = spec_path.parent_path() / given;
+  std::error_code ignored;
+  const bool from_shell = entry.from_command_line && !fs::exists(beside_spec, ignored);
+  return (from_shell ? given : beside_spec).lexically_normal();
+}
+
+std::shared_ptr<const data::Table> parse_data(std::string_view bytes, const std::string& source,
+                                              const Experiment& experiment) {
+  return std::make_shared<data::Table>(
+      data::parse_table(bytes, source, data::header_of(data_settings(experiment, 0))));
+}
+
+// The entry for `rule` that counts: the last, in either of its tables.
+const Entry* rule_entry(const Document& document) {
+  const Entry* fixed = document.find("method", "rule");
+  const Entry* axis = document.find("grid", "rule");
+  return std::max(fixed, axis, std::less<>());
+}
+
+// Whatever is not a string is refused later, with the other values of the spec.
+std::vector<std::string> strings_in(const toml::node& node) {
+  if (node.is_string()) return {node.as_string()->get()};
+  std::vector<std::string> strings;
+  if (!node.is_array()) return strings;
+  for (const toml::node& item : *node.as_array()) {
+    if (item.is_string()) strings.push_back(item.as_string()->get());
+  }
+  return strings;
+}
+
+}  // namespace
+
+void load_problem(const Document& document, const fs::path& path, Spec& spec) {
+  const Entry* entry = document.find("problem", "kind");
+  if (entry == nullptr) {
+    for (const Entry& other : document.entries()) {
+      if (other.table == "problem" && text::edit_distance(other.key, "kind") <= 2) {
+        other.refuse(fmt::format("unknown key \"{}\"; did you mean \"kind\"?", other.key));
+      }
+    }
+    throw BadInput(spec.name + ": [problem] needs a kind; `perfsweep problems` lists them");
+  }
+  const std::string kind = text_of(*entry);
+  if (is_plugin_path(kind)) {
+    spec.inputs.plugin_path = fs::absolute(resolve(*entry, kind, path)).string();
+  }
+  blaming(*entry, [&] {
+    const std::string& plugin = spec.inputs.plugin_path;
+    if (!plugin.empty()) spec.experiment.plugin_hash = plugin_hash(plugin);
+    spec.inputs.kind = std::make_shared<ProblemKind>(plugin.empty() ? find_problem(kind)
+                                                                    : load_problem_plugin(plugin));
+  });
+  if (spec.inputs.plugin_path.empty()) return;
+  spec.experiment.plugin_keys.emplace();
+  for (const Key& key : spec.inputs.kind->keys) spec.experiment.plugin_keys->insert(key.name);
+}
+
+std::map<std::string, RuleKind> load_rules(const Document& document, const fs::path& path,
+                                           Spec& spec) {
+  const Entry* entry = rule_entry(document);
+  if (entry == nullptr || spec.experiment.is_plugin_key("rule")) return {};
+  std::map<std::string, RuleKind> rules;
+  for (const std::string& typed : strings_in(*entry->node)) {
+    RuleRecord record;
+    const RuleKind rule = blaming(*entry, [&] {
+      if (!is_plugin_path(typed)) return find_rule(typed);
+      record.path = fs::absolute(resolve(*entry, typed, path)).string();
+      record.hash = record.build_hash = plugin_hash(record.path);
+      return load_rule_plugin(record.path);
+    });
+    for (const Key& key : rule.keys) record.keys.insert(key.name);
+    record.unused_keys = {rule.unused_keys.begin(), rule.unused_keys.end()};
+    const auto [known, is_new] = spec.experiment.rules.emplace(rule.name, record);
+    if (!is_new && known->second.hash != record.hash) {
+      entry->refuse(fmt::format("two rules are called \"{}\"; rename one", rule.name));
+    }
+    rules.emplace(record.path.empty() ? rule.name : typed, rule);
+  }
+  // Plain SGD needs no record, so a spec is the same whether or not it spells out that default.
+  spec.experiment.rules.erase(plain_sgd);
+  return rules;
+}
+
+void load_data(const Entry& entry, const fs::path& path, Spec& spec) {
+  const fs::path file = resolve(entry, text_of(entry), path);
+  spec.data_bytes = blaming(entry, [&] { return data::read_file(file, data::largest_data_file); });
+  spec.inputs.table = parse_data(spec.data_bytes, file.string(), spec.experiment);
+  spec.experiment.data_hash = data_hash(*spec.inputs.table, spec.experiment);
+}
+
+Inputs load_inputs(const Experiment& experiment, const std::string& plugin_path,
+                   std::string_view data_bytes) {
+  if (!plugin_path.empty() && plugin_hash(plugin_path) != experiment.plugin_hash) {
+    throw BadInput(fmt::format("the plug-in {} differs from the coordinator's", plugin_path));
+  }
+  Inputs inputs{std::make_shared<ProblemKind>(plugin_path.empty()
+                                                  ? find_problem(experiment.fixed.word("kind"))
+                                                  : load_problem_plugin(plugin_path)),
+                plugin_path, nullptr};
+  if (!experiment.data_hash.empty()) {
+    inputs.table = parse_data(data_bytes, experiment.fixed.word("file"), experiment);
+  }
+  return inputs;
+}
+
+RuleKind load_rule(const Experiment& experiment, const std::string& name) {
+  const auto found = experiment.rules.find(name);
+  if (found == experiment.rules.end() || found->second.path.empty()) return find_rule(name);
+  const RuleRecord& record = found->second;
+  if (plugin_hash(record.path) != record.build_hash) {
+    throw BadInput(fmt::format("the plug-in {} differs from the coordinator's", record.path));
+  }
+  return load_rule_plugin(record.path);
+}
+
+}  // namespace perfsweep::spec

@@ -1,0 +1,6 @@
+add_library(nesterov_plugin MODULE ${PROJECT_SOURCE_DIR}/jobs/nesterov/nesterov.cpp)
+add_library(namesake_plugin MODULE namesake_plugin.cpp)
+foreach(plugin IN ITEMS nesterov_plugin namesake_plugin)
+  target_link_libraries(${plugin} PRIVATE perfsweep::perfsweep)
+endforeach()
+perfsweep_pytest(rules)
