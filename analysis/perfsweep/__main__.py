@@ -17,6 +17,8 @@ def main() -> int:
     parser.add_argument("--bound", help="as in verify")
     parser.add_argument("--metric", help="what to fit, and what --bound limits")
     parser.add_argument("--where", help="only the runs that meet this condition")
+    for name in ("--by", "--baseline", "--tune"):
+        parser.add_argument(name, help="as in compare")
     options = parser.parse_args()
     try:
         report(**vars(options))

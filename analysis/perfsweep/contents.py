@@ -4,12 +4,14 @@ import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import xarray as xr
 from matplotlib.figure import Figure
 
 from . import figures, words
-from .dataset import axis_values, extra_axes
+from .dataset import axis_values, extra_axes, imported_axes
+from .errors import BadInputError
 from .findings import Json, fit
 
 # Traces that are not simply drawn against deployments, as a plug-in's measures are.
@@ -30,7 +32,7 @@ def metrics(data: xr.Dataset, chosen: str | None) -> list[str]:
     if chosen is not None:
         return [chosen]
     suited = fit(data)["metric"]
-    if suited != "sps_mean":
+    if suited != "sps_mean" or imported_axes(data) is not None:
         return [suited]
     names = [name for name in ("excess_risk", "twin_distance") if name in data]
     unshifted = axis_values(data, "epsilon") == [0]
@@ -39,12 +41,40 @@ def metrics(data: xr.Dataset, chosen: str | None) -> list[str]:
     return [*names, "sps_mean"]
 
 
+def compared(
+    data: xr.Dataset, by: str | None, baseline: str | None, tune: str | None, chosen: str | None
+) -> dict[str, Any] | None:
+    """What the report asks of `compare`. Unasked, it compares rules, each at its best step."""
+    varying = [axis for axis in extra_axes(data) if data.sizes[axis] > 1]
+    if by is None:
+        named = [axis for axis in varying if isinstance(axis_values(data, axis)[0], str)]
+        by = next((a for a in named if a == "rule" or imported_axes(data) is not None), None)
+        if by is None and (baseline or tune):
+            raise BadInputError("--baseline and --tune need --by, the axis of the methods")
+        if by is None:
+            return None
+        tune = tune or ("step" if "step" in varying and by != "step" else None)
+    return {"by": by, "baseline": baseline, "tune": tune, "metric": metrics(data, chosen)[0]}
+
+
 def entries(
-    data: xr.Dataset, verdicts: Json, level: float | None, chosen: str | None
+    data: xr.Dataset,
+    verdicts: Json,
+    level: float | None,
+    chosen: str | None,
+    comparison: dict[str, Any] | None,
 ) -> Iterator[Entry]:
+    if comparison:
+        draw = partial(figures.comparison, data, **comparison)
+        yield Entry("comparison", "comparison", "The methods side by side", draw)
+        caption = "Their ratios to the baseline"
+        yield Entry("comparison", "comparison-ratio", caption, partial(draw, ratio=True))
     yield from _rates(data, verdicts, metrics(data, chosen))
-    yield from _stability(data)
     main = fit(data, chosen)["metric"]
+    if imported_axes(data) is not None:  # They have no traces.
+        yield from (_floor(data, axis, main) for axis in ("epsilon", "K") if data.sizes[axis] > 1)
+        return
+    yield from _stability(data)
     if level or main in metrics(data, chosen):
         yield from _floors(data, level, main)
     yield from _traces(data)
@@ -89,11 +119,15 @@ def _stability(data: xr.Dataset) -> Iterator[Entry]:
             yield _trace("stability", data, variable, "t")
 
 
+def _floor(data: xr.Dataset, axis: str, metric: str) -> Entry:
+    draw = partial(figures.floor, data, axis, metric=metric)
+    return Entry("floors", f"floor-{axis}", f"The floor against {words.name(axis)}", draw)
+
+
 def _floors(data: xr.Dataset, level: float | None, metric: str) -> Iterator[Entry]:
     axes = [axis for axis in ("epsilon", "K") if data.sizes[axis] > 1]
     for axis in axes:
-        floor = partial(figures.floor, data, axis, metric=metric)
-        yield Entry("floors", f"floor-{axis}", f"The floor against {words.name(axis)}", floor)
+        yield _floor(data, axis, metric)
         plateau = partial(figures.plateau, data, axis)
         yield Entry("floors", f"plateau-{axis}", f"The plateau against {words.name(axis)}", plateau)
     for axis in axes or (["epsilon"] if level else []):

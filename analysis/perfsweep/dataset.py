@@ -1,5 +1,6 @@
 """The result file as an xarray Dataset, and its runs cell by cell."""
 
+import hashlib
 import json
 import math
 import os
@@ -22,6 +23,7 @@ from .program import output_of
 FORMAT = 1
 
 Array = NDArray[np.float64]
+PathName = str | os.PathLike[str]
 Value = float | str
 At = dict[str, Value]  # A value for each of some axes, spelled as in the program's JSON.
 
@@ -34,7 +36,7 @@ class Status(IntEnum):
     NOT_REQUESTED = 4
 
 
-def load(file: str | os.PathLike[str], *, where: str | None = None) -> xr.Dataset:
+def load(file: PathName, *, where: str | None = None) -> xr.Dataset:
     """Opens a result file, also while a sweep writes it. Variables are read when first used.
 
     The coordinates `t`, `steps` and `samples` count the deployments, the steps and the samples
@@ -55,15 +57,33 @@ def load(file: str | os.PathLike[str], *, where: str | None = None) -> xr.Datase
     # A run's values are written before its status, so they are whole wherever this copy says so.
     data["status"].load()
     data.coords["t"] = data["t"].load()
-    _count_steps_and_samples(data)
+    if imported_axes(data) is None:
+        _count_steps_and_samples(data)
     data.attrs.update(source=str(path), loaded_at=time.time_ns())
-    if where is None:
-        return data
     try:
-        return _select(data, where)
+        chosen = data if where is None else _select(data, where)
     except BaseException:
         data.close()
         raise
+    chosen.attrs["outline"] = outline(chosen)
+    return chosen
+
+
+def outline(data: xr.Dataset) -> str:
+    """A hash of which runs and variables a Dataset has, by which a later selection is noticed."""
+    variables = {
+        str(name): (values.dims, values.shape, values.attrs.get("long_name"))
+        for name, values in data.data_vars.items()
+    }
+    axes = {str(axis): index.tolist() for axis, index in data.indexes.items()}
+    text = repr([sorted(variables.items()), sorted(axes.items())])
+    return hashlib.sha256(text.encode() + data["status"].values.tobytes()).hexdigest()
+
+
+def imported_axes(data: xr.Dataset) -> list[str] | None:
+    """The axes that the table had, if the runs were imported."""
+    axes: list[str] | None = json.loads(data.attrs["spec"])["settings"].get("imported axes")
+    return axes
 
 
 def _open(path: Path) -> xr.Dataset:
@@ -143,18 +163,15 @@ def axis_values(data: xr.Dataset, axis: str) -> list[Value]:
     values = np.atleast_1d(data[axis].values)
     if values.dtype == np.int8:  # How the file stores true and false.
         values = values.astype(bool)
+    if values.dtype.kind in "OU":  # An axis of words and numbers is stored as words.
+        in_spec = json.loads(data.attrs.get("spec", "{}")).get("grid", {}).get(axis, [])
+        numbers = {f"{x:.15g}": x for x in in_spec if isinstance(x, float)}
+        return [numbers.get(x, x) for x in values.tolist()]
     return [infinity if x == math.inf else x for x in values.tolist()]
 
 
 def extra_axes(data: xr.Dataset) -> list[str]:
     return [str(axis) for axis in data["status"].dims if axis not in ("epsilon", "K", "T", "seed")]
-
-
-def within(data: xr.Dataset, findings: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The findings that lie in the part of the sweep that `data.sel` has left."""
-    axes = {axis for finding in findings for axis in finding["at"]}
-    values = {axis: set(axis_values(data, axis)) for axis in axes}
-    return [f for f in findings if all(value in values[a] for a, value in f["at"].items())]
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from . import scales, words
 from .arrangement import Arrangement
 from .chart import chart
 from .curves import BOUND, FIT, MEASURED, Curve, Role, across, along, label_across, through, without
-from .dataset import Array, At, within
+from .dataset import Array, At, imported_axes
 from .findings import Json, fit, verify
 
 UNUSED = Role("outside the fit", line="", marker="o", hollow=True)
@@ -24,11 +24,17 @@ COLOUR_BY = ("geometry", "sampling", "epsilon")
 
 
 def rate(
-    data: xr.Dataset, metric: str = "sps_mean", verdicts: Json | None = None, *, bounds: bool = True
+    data: xr.Dataset,
+    metric: str | None = None,
+    verdicts: Json | None = None,
+    *,
+    bounds: bool = True,
 ) -> Figure:
     """A metric against T, with its fit and its bound. `verdicts` is a result of `verify`."""
+    findings = _fit(data, metric)
+    metric = str(findings["metric"])
     curves = []
-    rates = within(data, fit(data, metric)["rates"])
+    rates = findings["rates"]
     notes = _notes([point for each in rates for point in each["points"]])
     if rates:
         arrangement = Arrangement([each["at"] for each in rates], COLOUR_BY)
@@ -44,8 +50,17 @@ def rate(
             settled = each["regime"] in ("asymptotic", "geometric")
             curves.append(Curve(at, FIT if settled else TRANSIENT, x, _fitted(each, x)))
     if bounds:
-        curves += _bounds(verdicts or verify(data), metric, "T", [each["at"] for each in rates])
+        curves += _bounds(
+            verdicts or verify(data, as_given=True), metric, "T", [each["at"] for each in rates]
+        )
     return chart(curves, "deployments T", words.name(metric), colour_by=COLOUR_BY, notes=notes)
+
+
+def _fit(data: xr.Dataset, metric: str | None) -> Json:
+    """Unless a metric is named it is sps_mean, or the first one of imported runs."""
+    usual = "sps_mean" if imported_axes(data) is None else None
+    findings: Json = fit(data, metric or usual, as_given=True)
+    return findings
 
 
 def _fitted(rate: Json, x: Array) -> Array:
@@ -68,21 +83,23 @@ def scaling(data: xr.Dataset, metric: str, against: str, verdicts: Json | None =
         if each["exponent"] and each["scale"]:
             role = FIT if each["adequate"] else Role("poor fit", line=":")
             curves.append(_power_law(each, role, measured.x[measured.x > 0].tolist()))
-    curves += _bounds(verdicts or verify(data), metric, against, [each["at"] for each in scalings])
+    curves += _bounds(
+        verdicts or verify(data, as_given=True), metric, against, [each["at"] for each in scalings]
+    )
     notes = ["Means over seeds, with 95% intervals."]
     return chart(curves, words.name(against), words.name(metric), colour_by=COLOUR_BY, notes=notes)
 
 
 def _longest_scalings(data: xr.Dataset, metric: str, axis: str) -> list[Json]:
-    found = within(data, [s for s in fit(data, metric)["scalings"] if s["axis"] == axis])
+    found = [each for each in _fit(data, metric)["scalings"] if each["axis"] == axis]
     found.sort(key=lambda each: float(each["at"]["T"]))
     return list({tuple(without(each["at"], "T").items()): each for each in found}.values())
 
 
-def floor(data: xr.Dataset, against: str = "epsilon", *, metric: str = "sps_mean") -> Figure:
+def floor(data: xr.Dataset, against: str = "epsilon", *, metric: str | None = None) -> Figure:
     """A metric's floor as T → ∞, or its upper limit where none is found."""
-    findings = fit(data, metric)
-    rates = within(data, findings["rates"])
+    findings = _fit(data, metric)
+    metric, rates = str(findings["metric"]), findings["rates"]
     role = FLOOR if against == "epsilon" else Role(FLOOR.label, marker="o")
     curves = across(
         against, role, [(r["at"], r["floor"] if r["floor_found"] else None) for r in rates]
@@ -90,7 +107,7 @@ def floor(data: xr.Dataset, against: str = "epsilon", *, metric: str = "sps_mean
     for verdict, mark in (("none", NO_FLOOR), ("undecided", UNDECIDED)):
         limits = [r["floor_upper_limit"] if r["floor_verdict"] == verdict else None for r in rates]
         curves += across(against, mark, [(r["at"], y) for r, y in zip(rates, limits, strict=True)])
-    for each in within(data, findings["floors"]):
+    for each in findings["floors"]:
         if against == "epsilon" and each["exponent"]:
             curves.append(_power_law(each, FIT, each["epsilon"]))
     notes = ["Intervals and upper limits are at 95%."]
@@ -110,7 +127,7 @@ def risk_split(data: xr.Dataset) -> Figure:
     by_data = Role("best stop, by the data", colour="#009e73", upright=True)
     by_bounds = Role("best stop, by the bounds", line="--", colour="#009e73", upright=True)
     curves = []
-    for each in within(data, fit(data)["stability"]):
+    for each in _fit(data, None)["stability"]:
         at, stopping = each["at"], each["stopping"]
         points = [point for point in each["points"] if point["steps"] > 0]
         for key, role in parts.items():

@@ -5,7 +5,6 @@ import contextlib
 import io
 import json
 import math
-import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -15,11 +14,9 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from . import contents, findings, targets, words
-from .dataset import axis_values, load
+from .dataset import PathName, axis_values, imported_axes, load
 from .errors import BadInputError, NothingToDrawError
 from .findings import Json
-
-PathName = str | os.PathLike[str]
 
 
 def report(
@@ -32,6 +29,9 @@ def report(
     bound: str | None = None,
     metric: str | None = None,
     where: str | None = None,
+    by: str | None = None,
+    baseline: str | None = None,
+    tune: str | None = None,
 ) -> None:
     """Writes the page to `output`, and each figure as PDF into the directory `figures`.
 
@@ -47,9 +47,17 @@ def report(
     with load(file, where=where) as data:
         verdicts = findings.verify(data, claims, bound, metric=metric if bound else None)
         fits = [findings.fit(data, each) for each in contents.metrics(data, metric)]
+        main_fit = findings.fit(data, metric)
+        compared = contents.compared(data, by, baseline, tune, metric)
+        try:
+            comparison = findings.compare(data, **compared) if compared else None
+        except BadInputError:
+            if by or baseline or tune:
+                raise
+            compared = comparison = None  # Nobody asked, and the methods have no place in common.
         sections: dict[str, list[Json]] = {}
         pdfs = {}
-        for entry, figure in _draw(contents.entries(data, verdicts, level, metric)):
+        for entry, figure in _draw(contents.entries(data, verdicts, level, metric, compared)):
             sections.setdefault(entry.section, []).append(
                 {
                     "caption": entry.caption,
@@ -68,12 +76,17 @@ def report(
             counts=verdicts["counts"],
             claims=verdicts["claims"],
             fits=fits,
-            main_fit=findings.fit(data, metric),
+            main_fit=main_fit,
+            comparison=comparison,
             constrained="theta_average" in data,
             settings=json.loads(data.attrs["spec"])["settings"],
             label=data.attrs.get("label"),
             features=json.loads(data.attrs.get("features", "[]")),
-            axes={str(axis): axis_values(data, str(axis)) for axis in data["status"].dims},
+            axes={
+                str(axis): axis_values(data, str(axis))
+                for axis in data["status"].dims
+                if axis in (imported_axes(data) or data.dims)
+            },
             sections=sections,
         )
     for path, pdf in pdfs.items():

@@ -3,8 +3,22 @@
 import os
 import shutil
 import subprocess
+import warnings
 
 from .errors import BadInputError
+
+WARNING = "perfsweep: warning: "
+
+
+def flags(**options: object) -> list[str]:
+    """Command-line options. True is a flag alone, a list repeats it, and None or False omits it."""
+    words = []
+    for name, given in options.items():
+        flag = "--" + name.replace("_", "-")
+        for value in given if isinstance(given, list | tuple) else [given]:
+            if value is not None and value is not False:
+                words += [flag] if value is True else [flag, str(value)]
+    return words
 
 
 def output_of(command: str, *arguments: str) -> str:
@@ -19,7 +33,11 @@ def output_of(command: str, *arguments: str) -> str:
         check=False,
     )
     # A violated claim or a failed run ends with status 1, and still has its answer.
-    if result.returncode in (0, 1) and result.stdout:
+    if result.returncode == 0 or (result.returncode == 1 and result.stdout):
+        # An answer in JSON has its warnings in it.
+        for line in [] if "--json" in arguments else result.stderr.splitlines():
+            if line.startswith(WARNING):
+                warnings.warn(line.removeprefix(WARNING), stacklevel=2)
         return result.stdout
     message = result.stderr.strip().removeprefix("perfsweep: ")
     if result.returncode == 2:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import xarray as xr
@@ -115,9 +116,11 @@ def _cells(data: xr.Dataset, variable: str) -> list[Cell]:
     if not cells:
         raise NothingToDrawError("no run has finished")
     values = cells[0].data[variable]
-    if len(cells) > 100 and values.nbytes < 2**26:
-        values.load()  # One read is much faster than one for each of many small cells.
-    return cells
+    if len(cells) <= 100 or values.nbytes >= 2**26:
+        return cells
+    # One read is much faster than one for each of many small cells.
+    read = cells[0].data.assign({variable: values.compute()})
+    return [replace(cell, data=read) for cell in cells]
 
 
 def _drawn(cells: list[Cell], colour_by: Sequence[str]) -> tuple[list[Cell], list[str]]:

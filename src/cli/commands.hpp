@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -33,8 +34,10 @@ Action define_status(CLI::App& command);
 Action define_merge(CLI::App& command);
 Action define_withdraw(CLI::App& command);
 Action define_export(CLI::App& command);
+Action define_import(CLI::App& command);
 Action define_fit(CLI::App& command);
 Action define_verify(CLI::App& command);
+Action define_compare(CLI::App& command);
 Action define_report(CLI::App& command);
 
 struct SpecOptions {
@@ -67,6 +70,19 @@ inline void add_output(CLI::App& command, std::string& file, const std::string& 
 
 inline void add_same_plugin(CLI::App& command, bool& same_plugin) {
   command.add_flag("--same-plugin", same_plugin, "A rebuilt plug-in is still the same problem");
+}
+
+/// Declares an option that takes one of some words, in any letter case.
+template <class Enum>
+CLI::Option* add_choice(CLI::App& command, const std::string& name, Enum& chosen,
+                        const std::map<std::string, Enum>& choices, const std::string& help) {
+  std::vector<std::string> words;
+  words.reserve(choices.size());
+  for (const auto& choice : choices) words.push_back(choice.first);
+  return command
+      .add_option_function<std::string>(
+          name, [&chosen, choices](const std::string& word) { chosen = choices.at(word); }, help)
+      ->transform(CLI::IsMember(words, CLI::ignore_case));
 }
 
 inline void add_json(CLI::App& command, bool& json) {

@@ -5,28 +5,28 @@
 
 #include "cli/commands.hpp"
 #include "cli/file_sweep.hpp"
+#include "core/imported.hpp"
 #include "core/target.hpp"
 #include "core/variables.hpp"
+#include "tables/table.hpp"
 
 namespace perfsweep::cli {
 namespace {
 
-// A spreadsheet takes a cell that starts with = + - or @ for a formula; an apostrophe keeps it
-// text.
-std::string text_cell(std::string_view text) {
-  std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
-  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-  return cell.find_first_of("\",;\t\r\n") == std::string::npos ? cell : '"' + cell + '"';
-}
-
 std::string variant_cells(const Grid& grid, std::size_t variant) {
   std::string cells;
   for (const auto& [name, value] : grid.values_of(variant)) {
-    cells +=
-        std::holds_alternative<std::string>(value) ? text_cell(to_text(value)) : to_text(value);
+    cells += std::holds_alternative<std::string>(value) ? tables::csv_text(to_text(value))
+                                                        : to_text(value);
     cells += ',';
   }
   return cells;
+}
+
+// Imported runs may have neither.
+std::string epsilon_and_K_cells(const Experiment& experiment, const auto& epsilon, const auto& K) {
+  return (is_placeholder(experiment, "epsilon") ? "" : fmt::format("{},", epsilon)) +
+         (is_placeholder(experiment, "K") ? "" : fmt::format("{},", K));
 }
 
 // A trace gives its last checkpoint. The variables that came after the first release have the last
@@ -84,11 +84,14 @@ void print_rows(const FileSweep& sweep) {
     const Place at = grid.place_of(run);
     const auto message = static_cast<std::uint8_t>(failures[run]);
     const bool has_message = status[run] == Status::failed && message < messages.size();
-    fmt::print("{}{},{},{},{},{}{},{},{}{}\n", variant_cells(grid, at.variant),
-               grid.epsilon[at.epsilon], grid.K[at.K], grid.T[at.T], grid.seeds[at.seed],
+    fmt::print("{}{}{},{},{}{},{},{}{}\n", variant_cells(grid, at.variant),
+               epsilon_and_K_cells(sweep.experiment(), grid.epsilon[at.epsilon], grid.K[at.K]),
+               grid.T[at.T], grid.seeds[at.seed],
                status_names.at(static_cast<std::size_t>(status[run])), values[run - first],
-               is_finished(status[run]) ? name_of(static_cast<Target>(kernels[run])) : "",
-               has_message ? text_cell(messages[message]) : "", later_values[run - first]);
+               is_finished(status[run]) && kernels[run] >= 0
+                   ? name_of(static_cast<Target>(kernels[run]))
+                   : "",
+               has_message ? tables::csv_text(messages[message]) : "", later_values[run - first]);
   }
 }
 
@@ -105,11 +108,11 @@ int export_command(const ExportOptions& options) {
     }
     return exit_status::success;
   }
-  for (const Axis& axis : sweep.grid().extra) fmt::print("{},", text_cell(axis.name));
-  fmt::print("epsilon,K,T,seed,status");
+  for (const Axis& axis : sweep.grid().extra) fmt::print("{},", tables::csv_text(axis.name));
+  fmt::print("{}T,seed,status", epsilon_and_K_cells(sweep.experiment(), "epsilon", "K"));
   for (const bool later : {false, true}) {
     for (const Variable* variable : exported_variables(sweep.layout(), later)) {
-      fmt::print(",{}", text_cell(variable->name));
+      fmt::print(",{}", tables::csv_text(variable->name));
     }
     fmt::print("{}", later ? "\n" : ",kernel,failure");
   }

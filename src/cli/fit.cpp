@@ -8,6 +8,7 @@
 #include "cli/commands.hpp"
 #include "cli/file_sweep.hpp"
 #include "cli/findings_json.hpp"
+#include "cli/findings_tables.hpp"
 #include "rates/metric.hpp"
 #include "rates/rate_sentence.hpp"
 
@@ -20,6 +21,7 @@ struct FitOptions {
   bool along = false;
   std::optional<std::string> law;
   bool json = false;
+  tables::Format format = tables::Format::text;
 };
 
 std::string floor_text(const rates::Rate& rate) {
@@ -157,6 +159,10 @@ int fit_command(const FitOptions& options) {
     fmt::print("{}\n", fit_json(sweep, findings));
     return exit_status::success;
   }
+  if (options.format != tables::Format::text) {
+    fmt::print("{}", fit_table(sweep, findings, options.format).written_as(options.format));
+    return exit_status::success;
+  }
   for (const std::string& sentence : findings.summary) fmt::print("{}\n", sentence);
   print_rates(sweep, findings);
   print_laws(sweep, findings);
@@ -178,6 +184,7 @@ Action define_fit(CLI::App& command) {
   command.add_flag("--along", options->along, "Fit a trace against t, within the longest runs");
   add_formula(command, "--law", options->law, "Test a shape in T with an unknown constant");
   add_json(command, options->json);
+  add_format(command, options->format);
   return [options] { return fit_command(*options); };
 }
 

@@ -40,17 +40,15 @@ inline Document json_of(const rates::Counts& counts) {
   return json;
 }
 
+inline Document json_of(const Value& value) {
+  if (const double* number = std::get_if<double>(&value)) return whole_if_possible(*number);
+  if (const bool* flag = std::get_if<bool>(&value)) return *flag;
+  return to_text(value);
+}
+
 inline Document json_of(const rates::At& at) {
   Document json = Document::object();
-  for (const auto& [name, value] : at) {
-    if (const double* number = std::get_if<double>(&value)) {
-      json[name] = whole_if_possible(*number);
-    } else if (const bool* flag = std::get_if<bool>(&value)) {
-      json[name] = *flag;
-    } else {
-      json[name] = to_text(value);
-    }
-  }
+  for (const auto& [name, value] : at) json[name] = json_of(value);
   return json;
 }
 

@@ -30,8 +30,10 @@ const std::vector<Command> commands = {
     {"merge", "Join result files of one experiment", define_merge},
     {"withdraw", "Take back pending and failed runs", define_withdraw},
     {"export", "Print CSV, a row for each run", define_export},
+    {"import", "Make a result file of runs that were done elsewhere", define_import},
     {"fit", "Fit rates and floors, with intervals", define_fit},
     {"verify", "Check claims against the data", define_verify},
+    {"compare", "Say which method is better, and by how much", define_compare},
     {"report", "Write the findings and figures as one HTML page", define_report},
 };
 

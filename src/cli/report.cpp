@@ -27,7 +27,7 @@ struct ReportOptions {
   std::string output = "report.html";
   std::string figures;
   std::vector<std::string> claims;
-  std::optional<std::string> bound;
+  std::optional<std::string> bound, by, baseline, tune;
   /// The SPS level for "samples needed"; without it the report chooses one.
   std::optional<double> level;
 };
@@ -96,6 +96,9 @@ int report_command(const ReportOptions& options) {
   if (options.metric) command.push_back("--metric=" + *options.metric);
   if (options.selection.where) command.push_back("--where=" + *options.selection.where);
   if (options.bound) command.push_back("--bound=" + *options.bound);
+  if (options.by) command.push_back("--by=" + *options.by);
+  if (options.baseline) command.push_back("--baseline=" + *options.baseline);
+  if (options.tune) command.push_back("--tune=" + *options.tune);
   for (const std::string& claim : options.claims) command.push_back("--claim=" + claim);
   command.insert(command.end(), {"--", options.selection.file});
 
@@ -135,6 +138,9 @@ Action define_report(CLI::App& command) {
   command.add_option("--level", options->level, "The SPS level for \"samples needed\"");
   command.add_option("--claim", options->claims, "As for verify")->allow_extra_args(false);
   add_formula(command, "--bound", options->bound, "As for verify");
+  command.add_option("--by", options->by, "As for compare")->type_name("AXIS");
+  command.add_option("--baseline", options->baseline, "As for compare")->type_name("VALUE");
+  command.add_option("--tune", options->tune, "As for compare")->type_name("AXIS");
   return [options] { return report_command(*options); };
 }
 

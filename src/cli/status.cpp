@@ -52,7 +52,7 @@ nlohmann::ordered_json status_of(const Selection& selection) {
     if (status == Status::failed) ++runs_by_failure[static_cast<std::uint8_t>(failures[run])];
     if (!is_finished(status)) continue;
     steps_done += own_steps;
-    ++runs_by_kernel[static_cast<std::uint8_t>(kernels[run])];
+    if (kernels[run] >= 0) ++runs_by_kernel[static_cast<std::uint8_t>(kernels[run])];
   }
 
   Json json;

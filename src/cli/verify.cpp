@@ -8,7 +8,10 @@
 #include "cli/commands.hpp"
 #include "cli/file_sweep.hpp"
 #include "cli/findings_json.hpp"
+#include "cli/findings_tables.hpp"
+#include "core/imported.hpp"
 #include "perfsweep/error.hpp"
+#include "rates/metric.hpp"
 
 namespace perfsweep::cli {
 namespace {
@@ -18,8 +21,9 @@ struct VerifyOptions {
   std::vector<std::string> claims;
   std::optional<std::string> bound;
   /// What `bound` limits.
-  std::string metric = "sps_mean";
+  std::optional<std::string> metric;
   bool json = false;
+  tables::Format format = tables::Format::text;
 };
 
 // The checks that do not hold: the violated first, then by ratio.
@@ -43,13 +47,6 @@ void print_open_checks(const rates::Sweep& sweep, const rates::Claim& claim) {
   table.print(fmt::format("{}: {}", claim.name, claim.statement));
   if (open.size() > most_rows)
     fmt::print("  and {} more, which --json lists\n", open.size() - most_rows);
-}
-
-std::string verdict_text(const rates::Claim& claim) {
-  if (claim.vacuous() && claim.verdict == rates::Verdict::holds) return "holds, but vacuous";
-  if (claim.vacuous_checks() == 0) return to_text(claim.verdict);
-  return fmt::format("{} (vacuous in {})", to_text(claim.verdict),
-                     rates::counted(claim.vacuous_checks(), "check"));
 }
 
 void print_claims(const rates::Sweep& sweep, const std::vector<rates::Claim>& claims) {
@@ -77,16 +74,20 @@ void print_claims(const rates::Sweep& sweep, const std::vector<rates::Claim>& cl
 }
 
 int verify_command(const VerifyOptions& options) {
-  if (!options.bound && options.metric != VerifyOptions().metric) {
+  if (!options.bound && options.metric.value_or("sps_mean") != "sps_mean") {
     throw BadInput("--metric names what --bound limits, so it needs --bound");
   }
   const FileSweep sweep(options.selection);
-  const std::vector<rates::Claim> claims =
-      rates::check_claims(sweep, options.claims, options.bound, options.metric);
+  const std::string usual_metric =
+      is_imported(sweep.experiment()) ? rates::default_metric(sweep, false) : "sps_mean";
+  const std::vector<rates::Claim> claims = rates::check_claims(
+      sweep, options.claims, options.bound, options.metric.value_or(usual_metric));
   if (options.json) {
     fmt::print("{}\n", verify_json(sweep, claims));
-  } else {
+  } else if (options.format == tables::Format::text) {
     print_claims(sweep, claims);
+  } else {
+    fmt::print("{}", verify_table(claims).written_as(options.format));
   }
   const bool violated =
       std::ranges::count(claims, rates::Verdict::violated, &rates::Claim::verdict) > 0;
@@ -102,8 +103,10 @@ Action define_verify(CLI::App& command) {
       ->allow_extra_args(false);
   add_formula(command, "--bound", options->bound,
               "A bound of your own, in the axes, gamma and the constants");
-  command.add_option("--metric", options->metric, "What --bound limits")->capture_default_str();
+  command.add_option("--metric", options->metric,
+                     "What --bound limits (sps_mean, or the first imported one)");
   add_json(command, options->json);
+  add_format(command, options->format);
   return [options] { return verify_command(*options); };
 }
 

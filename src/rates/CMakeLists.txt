@@ -10,4 +10,6 @@ perfsweep_library(rates
     # What `verify` finds.
     requirements.cpp theorems.cpp distance_theorems.cpp vacuity.cpp claim.cpp verdict.cpp
     bias_free_limit.cpp
+    # What `compare` finds.
+    contest.cpp budget.cpp rivals.cpp comparison.cpp
   LINK perfsweep_core perfsweep_text Boost::headers)

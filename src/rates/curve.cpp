@@ -18,7 +18,8 @@ std::vector<const CurvePoint*> begun_points(const Curve& curve) {
   for (const CurvePoint& point : curve.points) most_done = std::max(most_done, point.counts.done);
   std::vector<const CurvePoint*> points;
   for (const CurvePoint& point : curve.points) {
-    if (point.counts.diverged > 0 ||
+    const bool is_complete = point.counts.pending == 0 && point.counts.done >= 3;
+    if (point.counts.diverged > 0 || is_complete ||
         point.counts.done >= std::clamp<std::size_t>(most_done, 1, enough_seeds)) {
       points.push_back(&point);
     }

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/imported.hpp"
 #include "rates/method.hpp"
 
 namespace perfsweep::rates {
@@ -25,6 +26,7 @@ bool is_length(const std::string& metric) { return metric == "twin_distance" || 
 }  // namespace
 
 std::string default_metric(const Sweep& sweep, bool along) {
+  if (is_imported(sweep.experiment())) return sweep.layout().variables.front().name;
   bool optimum_is_sought = false, retrains = false, distance_is_known = true;
   for (const Place& place : sweep.cells()) {
     optimum_is_sought |= seeks_optimum(sweep.settings(place.variant));
@@ -32,7 +34,7 @@ std::string default_metric(const Sweep& sweep, bool along) {
   }
   if (!optimum_is_sought && !retrains) return along ? "sps" : "sps_mean";
   // Retraining converges geometrically, which a time average would hide behind its 1/T.
-  const std::string distance = optimum_is_sought ? "distance_to_optimum" : "distance";
+  std::string distance = optimum_is_sought ? "distance_to_optimum" : "distance";
   for (const Place& place : sweep.cells()) {
     const Cell cell(sweep, place);
     if (cell.counts.done > 0 && std::isnan(cell.mean(distance))) distance_is_known = false;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/imported.hpp"
 #include "rates/method.hpp"
 
 namespace perfsweep::rates {
@@ -188,7 +189,8 @@ std::string rate_sentence(const Rate& rate, const FitRequest& request, const Cel
 }
 
 std::string rate_advice(const Rate& rate, const FitRequest& request, const Cell& cell) {
-  if (rate.counts.unfinished() > 0 && rate.shape != Shape::withheld) {
+  if (rate.counts.unfinished() > 0 && rate.shape != Shape::withheld &&
+      !is_imported(cell.sweep.experiment())) {
     return "Finish the sweep by running it again, or drop the runs that you no longer want with "
            "perfsweep withdraw FILE [--where EXPR].";
   }

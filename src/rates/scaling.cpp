@@ -19,7 +19,7 @@ class ScalingLines {
 
   void add(At at, const Statistic& y) {
     const auto own = std::ranges::find(at, axis_, &At::value_type::first);
-    const double* value = std::get_if<double>(&own->second);
+    const double* value = own == at.end() ? nullptr : std::get_if<double>(&own->second);
     if (value == nullptr || *value <= 0 || !is_positive(y)) return;
     const double x = *value;
     at.erase(own);

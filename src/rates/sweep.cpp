@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/imported.hpp"
 #include "perfsweep/error.hpp"
 #include "rates/method.hpp"
 #include "text/names.hpp"
@@ -51,7 +52,7 @@ std::string to_text(const At& at) {
 
 const Settings& Sweep::settings(std::size_t variant) const {
   const auto [entry, is_new] = settings_.try_emplace(variant);
-  if (is_new) {
+  if (is_new && !is_imported(experiment())) {
     Settings::Map values = experiment().used_settings(variant).all();
     // A plug-in's name and keys may be any words, and say nothing about how its runs were made.
     const bool is_plugin = !experiment().plugin_hash.empty();
@@ -98,7 +99,9 @@ At Sweep::at(const Place& place, const std::vector<std::string>& without) const 
   at.emplace_back("epsilon", grid().epsilon[place.epsilon]);
   at.emplace_back("K", static_cast<double>(grid().K[place.K]));
   at.emplace_back("T", static_cast<double>(grid().T[place.T]));
-  std::erase_if(at, [&](const auto& axis) { return std::ranges::count(without, axis.first) > 0; });
+  std::erase_if(at, [&](const auto& axis) {
+    return std::ranges::count(without, axis.first) > 0 || is_placeholder(experiment(), axis.first);
+  });
   return at;
 }
 

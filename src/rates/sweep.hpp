@@ -49,7 +49,7 @@ class Sweep {
   virtual std::vector<std::int64_t> checkpoint_times(const Place& cell) const = 0;
 
   const Grid& grid() const { return experiment().grid; }
-  /// perfsweep's own settings, as far as the variant's rule uses them.
+  /// perfsweep's own settings, as far as the variant's rule uses them. Imported runs have none.
   const Settings& settings(std::size_t variant) const;
   /// The requested cells or curves, in the order of their runs.
   std::vector<Place> cells() const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/imported.hpp"
 #include "problems/registry.hpp"
 #include "spec/keys.hpp"
 #include "text/names.hpp"
@@ -22,6 +23,7 @@ const std::set<std::string> original_keys = {
 
 // As much of the problem as the experiment shows, since a plug-in may not be at hand.
 std::optional<ProblemKind> kind_of(const Experiment& experiment, const Settings& settings) {
+  if (is_imported(experiment)) return {};
   if (experiment.plugin_keys) {
     const bool uses_data = settings.has("sampling") && settings.has("test_fraction");
     return ProblemKind{settings.word("kind"), "", {}, uses_data, {}};

@@ -11,6 +11,7 @@
 #include <numeric>
 
 #include "core/checkpoints.hpp"
+#include "core/imported.hpp"
 #include "spec/experiment_json.hpp"
 #include "store/file.hpp"
 #include "store/format.hpp"
@@ -115,13 +116,14 @@ void add_times(Builder& builder, const Experiment& experiment, const Dimensions&
   Dimensions dimensions = {run[grid.extra.size() + 2], checkpoint};
   std::vector<Value> counts;
   const auto axis = std::ranges::find(grid.extra, "checkpoints", &Axis::name);
-  if (axis == grid.extra.end()) {
+  if (axis == grid.extra.end() && !is_imported(experiment)) {
     counts = {experiment.fixed.value("checkpoints")};
-  } else {
+  } else if (!is_imported(experiment)) {
     counts = axis->values;
     dimensions.insert(dimensions.begin(), run[axis - grid.extra.begin()]);
   }
-  std::vector<std::int64_t> all;
+  // Of an imported run only the end is known.
+  std::vector<std::int64_t> all = counts.empty() ? grid.T : std::vector<std::int64_t>();
   for (const Value& count : counts) {
     for (const std::int64_t T : grid.T) {
       std::vector<std::int64_t> times = checkpoint_times(T, std::llround(std::get<double>(count)));

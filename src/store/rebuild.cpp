@@ -179,4 +179,18 @@ std::vector<std::string> rebuild(const fs::path& path, const Blueprint& blueprin
   return warnings;
 }
 
+void create_with_runs(const fs::path& path, const Blueprint& blueprint, const Results& results) {
+  const Replacement replacement(path);
+  create_result_file(replacement.draft(), blueprint, [](hid_t) {});
+  {
+    ResultWriter writer(replacement.draft());
+    std::vector<bool> requested(blueprint.experiment.grid.runs());
+    for (const Outcome& outcome : results.outcomes) requested[outcome.run] = true;
+    writer.request(requested);
+    writer.write(results);
+    writer.commit();
+  }
+  replacement.publish();
+}
+
 }  // namespace perfsweep::store

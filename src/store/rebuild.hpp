@@ -27,4 +27,8 @@ std::vector<std::string> rebuild(const std::filesystem::path& path, const Bluepr
                                  std::span<const Source> sources,
                                  const std::vector<bool>& requested = {});
 
+/// Makes `path` a file of the blueprint with these runs, also in one step.
+void create_with_runs(const std::filesystem::path& path, const Blueprint& blueprint,
+                      const Results& results);
+
 }  // namespace perfsweep::store

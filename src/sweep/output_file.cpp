@@ -53,4 +53,10 @@ void OutputFile::rebuild(const store::Blueprint& blueprint, std::span<const stor
   for (const std::string& warning : warnings) observer_.warn(warning);
 }
 
+void OutputFile::create(const store::Blueprint& blueprint, const Results& results) const {
+  lock_.set_drafting(true);
+  store::create_with_runs(path_, blueprint, results);
+  lock_.set_drafting(false);
+}
+
 }  // namespace perfsweep::sweep

@@ -24,6 +24,8 @@ class OutputFile {
   /// As store::rebuild.
   void rebuild(const store::Blueprint& blueprint, std::span<const store::Source> sources,
                const std::vector<bool>& requested = {}) const;
+  /// As store::create_with_runs.
+  void create(const store::Blueprint& blueprint, const Results& results) const;
 
  private:
   std::filesystem::path path_;

@@ -96,7 +96,7 @@ def test_a_geometric_fit_is_drawn_through_the_closed_form(tmp_path):
 
 def test_a_violated_custom_bound_is_drawn_and_marked(ring):
     data = perfsweep.load(ring).sel(epsilon=0.4, K=1)
-    (axes,) = figures.rate(data, verdicts=perfsweep.verify(data, bound="epsilon / 10")).axes
+    (axes,) = figures.rate(data, verdicts=perfsweep.verify(ring, bound="epsilon / 10")).axes
     np.testing.assert_allclose(lines(axes, "custom bound")[0][1], [0.04] * 5)
     assert len(lines(axes, "bound violated")[0][0]) == 5
 
@@ -170,7 +170,7 @@ def test_axes_tied_by_where_stay_one_curve_and_flags_are_words(tmp_path):
 def test_the_split_shows_both_stopping_times(stability):
     data = perfsweep.load(stability).sel(rows=20)
     (axes,) = figures.risk_split(data).axes
-    stopping = perfsweep.fit(data)["stability"][0]["stopping"]
+    stopping = perfsweep.fit(stability)["stability"][0]["stopping"]
     assert lines(axes, "best stop, by the data")[0][0, 0] == stopping["from_data"]["value"]
     assert lines(axes, "best stop, by the bounds")[0][0, 0] == stopping["from_bounds"]
     gap = data["generalisation_gap"].mean("seed").values.ravel()[-1]

@@ -72,3 +72,9 @@ def test_links_lead_to_files(page):
     prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_import_page_takes_its_table_through_the_commands(tmp_path):
+    (tmp_path / "runs.csv").write_text(block("docs/importing.md", "csv"))
+    printed = execute(["bash", "-ec", block("docs/importing.md", "sh")], tmp_path)
+    assert "the ratio of loss is 0.667, from one seed" in printed

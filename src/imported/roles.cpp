@@ -1,0 +1,143 @@
+#include "imported/roles.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <regex>
+#include <set>
+
+#include "data/cell.hpp"
+#include "data/wording.hpp"
+#include "perfsweep/error.hpp"
+#include "text/names.hpp"
+
+namespace perfsweep::imported {
+namespace {
+
+using data::Column;
+using data::ColumnList;
+
+// A formula and an HDF5 file need plain names, so "val/loss" becomes val_loss.
+std::string plain_name(const std::string& name) {
+  if (name == "ε") return "epsilon";
+  static const std::regex ends("^[^A-Za-z0-9]+|[^A-Za-z0-9]+$"), gaps("[^A-Za-z0-9_]+");
+  return std::regex_replace(std::regex_replace(name.substr(0, 100), ends, ""), gaps, "_");
+}
+
+// The exact spelling wins, so that a table may have both t and T.
+const Column* find_column(const ColumnList& columns, const std::string& name) {
+  for (const Column* column : columns) {
+    if (column->name == name) return column;
+  }
+  for (const Column* column : columns) {
+    if (text::same_name(column->name, name) || text::same_name(plain_name(column->name), name))
+      return column;
+  }
+  return nullptr;
+}
+
+const Column* take_column(ColumnList& columns, const std::string& name) {
+  const Column* column = find_column(columns, name);
+  std::erase(columns, column);
+  return column;
+}
+
+std::vector<std::string> names_of(const ColumnList& columns) {
+  std::vector<std::string> names;
+  for (const Column* column : columns) names.push_back(column->name);
+  return names;
+}
+
+ColumnList take_named(ColumnList& columns, const std::vector<std::string>& names,
+                      const char* option, const data::Table& table) {
+  ColumnList taken;
+  for (const std::string& name : names) {
+    if (find_column(columns, name) == nullptr && find_column(taken, name) != nullptr) continue;
+    taken.push_back(take_column(columns, name));
+    if (taken.back() != nullptr) continue;
+    throw BadInput(fmt::format("{} has no column {} for {}; {}", table.source,
+                               data::in_quotes(name), option,
+                               text::suggest(name, names_of(columns))));
+  }
+  return taken;
+}
+
+/// Gives each column a name of its own in the result file.
+class Namer {
+ public:
+  Namer(const data::Table& table, std::vector<std::string>& notes) : table_(table), notes_(notes) {}
+
+  std::string operator()(const Column& column) {
+    std::string name = plain_name(column.name);
+    if (!text::is_identifier(name) || !taken_.insert(name).second) {
+      throw BadInput(fmt::format(
+          "{}, column {}: {}; rename the column, or leave it out with --drop", table_.source,
+          data::title_of(column),
+          text::is_identifier(name) ? "the result file or another column has taken this name"
+                                    : "a name must start with a Latin letter"));
+    }
+    if (name != column.name) {
+      notes_.push_back(fmt::format("{} is called {}", data::in_quotes(column.name), name));
+    }
+    return name;
+  }
+
+ private:
+  const data::Table& table_;
+  std::vector<std::string>& notes_;
+  std::set<std::string> taken_ = {"epsilon", "K",          "T",         "t",
+                                  "seed",    "seeds",      "status",    "kernel",
+                                  "failure", "checkpoint", "parameter", "log"};
+};
+
+// In what `export` prints, each column after `status` is a value, and sps_mean is the usual metric.
+void take_exported_values(ColumnList& rest, const Column& status, ColumnList& values) {
+  if (values.empty() && find_column(rest, "sps_mean") != nullptr) {
+    values.push_back(take_column(rest, "sps_mean"));
+  }
+  const auto is_value = [&](const Column* column) { return column->position > status.position; };
+  std::ranges::copy_if(rest, std::back_inserter(values), is_value);
+  std::erase_if(rest, is_value);
+}
+
+}  // namespace
+
+Roles assign_roles(const data::Table& table, const Choice& choice) {
+  ColumnList rest;
+  for (const Column& column : table.columns) rest.push_back(&column);
+  const std::vector<std::string> header = names_of(rest);
+  take_named(rest, choice.dropped, "--drop", table);
+  ColumnList values = take_named(rest, choice.values, "--value", table);
+
+  Roles roles;
+  for (const std::string name : {"T", "seed", "epsilon", "K"}) {
+    const Column* column = take_column(rest, name);
+    if (column == nullptr && name == "seed") column = take_column(rest, "seeds");
+    if (column != nullptr) roles.axes[name] = column;
+    if (column != nullptr || name == "epsilon" || name == "K") continue;
+    throw BadInput(fmt::format("{} needs a column {}, with each run's {}; its header has {:.300}",
+                               table.source, name, name == "T" ? "length" : "seed",
+                               fmt::format("{}", fmt::join(header, ", "))));
+  }
+  roles.status = take_column(rest, "status");
+  if (roles.status != nullptr && find_column(rest, "kernel") != nullptr &&
+      find_column(rest, "failure") != nullptr) {
+    take_column(rest, "kernel");
+    roles.failure = take_column(rest, "failure");
+    take_exported_values(rest, *roles.status, values);
+  }
+  if (values.empty() && rest.empty()) {
+    throw BadInput(table.source + " has no column with the runs' results");
+  }
+  if (values.empty()) {
+    values.push_back(rest.back());
+    rest.pop_back();
+  }
+  Namer name_of(table, roles.notes);
+  for (const Column* column : values) roles.values.emplace_back(name_of(*column), column);
+  for (const Column* column : rest) roles.axes[name_of(*column)] = column;
+  return roles;
+}
+
+}  // namespace perfsweep::imported

@@ -1,0 +1,1 @@
+perfsweep_library(tables SOURCES rounding.cpp table.cpp LINK perfsweep_rates)
