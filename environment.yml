@@ -34,8 +34,13 @@ dependencies:
   - setuptools
   - h5netcdf
   - h5py
+  - ipykernel
   - jinja2
   - matplotlib-base
+  - nbclient
   - netcdf4
+  - tomli-w
+  - tqdm
+  - xbyak
   - scipy
   - xarray

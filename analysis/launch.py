@@ -7,7 +7,7 @@ Any Python 3 can parse it, so that an unfit one can say so and the next be tried
 import os
 import sys
 
-UNFIT = 69  # src/cli/report.cpp knows this status.
+UNFIT = 69  # src/spec/python.hpp knows this status.
 
 try:
     from perfsweep.__main__ import main

@@ -18,9 +18,14 @@ from statistics import median
 # The peers' libraries size their thread pools when they are imported.
 CORES = sorted(os.sched_getaffinity(0))
 os.sched_setaffinity(0, CORES[:1])
-os.environ |= {"OPENBLAS_NUM_THREADS": "1", "JAX_PLATFORMS": "cpu"}
+os.environ |= {
+    "OPENBLAS_NUM_THREADS": "1",
+    "JAX_PLATFORMS": "cpu",
+    "PERFSWEEP_PYTHON": sys.executable,
+}
 
 import numpy as np  # noqa: E402
+import own  # noqa: E402
 import peer_jax  # noqa: E402
 import peer_numba  # noqa: E402
 from cases import CASES, EXACT_CASES, SCALING_CASES, Case, Sweep  # noqa: E402
@@ -128,7 +133,7 @@ def scale(program: Program, name: str, repeats: int) -> list[str]:
 
 
 def main() -> int:
-    names = [*CASES, *SCALING_CASES]
+    names = [*CASES, *own.NAMES, *SCALING_CASES]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=f"all, or some of: {', '.join(names)}")
     parser.add_argument("--build", type=Path, required=True, help="the build directory")
@@ -158,6 +163,12 @@ def main() -> int:
         print_header("case", "perfsweep", *peers, "of peak", "memory")
         for name in on_one_core:
             faults += compare(program, name, peers, options.repeats, peak)
+    if written_in_numpy := [name for name in chosen if name in own.NAMES]:
+        print_header("case", "perfsweep", "against", "its time", "memory")
+        for name in written_in_numpy:
+            cells, own_faults = own.compare(program, name, options.repeats)
+            print_row(*cells)
+            faults += own_faults
     on_two_cores = [name for name in chosen if name in SCALING_CASES]
     if on_two_cores and len(CORES) < 2:
         print(f"\nLeft out for want of a second core: {', '.join(on_two_cores)}")

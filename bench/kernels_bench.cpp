@@ -41,7 +41,7 @@ struct Bundle {
     std::vector<std::size_t> widths = {c.features};
     widths.insert(widths.end(), c.hidden.begin(), c.hidden.end());
     widths.push_back(1);
-    Vectorisable::Description problem = NetworkSettings{common, widths, 1};
+    BuiltInClassifier::Description problem = NetworkSettings{common, widths, 1};
     if (c.hidden.empty()) problem = LinearSettings{common, Loss::sigmoid, 0.1, false, false};
     kernel = make_simd_kernel(chosen_target(), problem, c.batch, c.domain);
     Random random(0, Purpose::check);

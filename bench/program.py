@@ -13,15 +13,20 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
-from cases import Array, Case
+from cases import Array
 
 # A child's peak memory starts at its parent's, so a parent much smaller than this process asks.
 PEAK_MEMORY = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
     "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
 )
+
+
+class Case(Protocol):
+    def spec(self) -> str: ...
 
 
 @dataclass(frozen=True)

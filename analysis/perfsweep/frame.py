@@ -1,5 +1,6 @@
 """A figure's empty panels, labels, legend and note. All of a user's text passes through here."""
 
+import io
 import math
 import textwrap
 from typing import Any
@@ -18,6 +19,17 @@ STYLE: Any = {
     "text.usetex": False,
     "figure.autolayout": False,
 }
+
+
+class InlineFigure(Figure):  # type: ignore[misc]
+    """A notebook shows it as a picture, even if pyplot has not been imported."""
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png")
+        return picture.getvalue()
+
+
 LINE_HEIGHT = 0.16  # All lengths are in inches.
 LETTER_WIDTH = 0.072
 
@@ -47,7 +59,7 @@ def frame(
     height = max(height, legend_height / rows - 0.2)
     total_height = rows * (top + height + 0.2) - 0.2 + bottom
 
-    figure = Figure(figsize=(total_width, total_height))
+    figure = InlineFigure(figsize=(total_width, total_height))
     for position, title in enumerate(titles):
         row, column = divmod(position, columns)
         x = left + column * (width + gap)

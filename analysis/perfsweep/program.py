@@ -21,12 +21,16 @@ def flags(**options: object) -> list[str]:
     return words
 
 
-def output_of(command: str, *arguments: str) -> str:
+def find_program() -> str:
     program = shutil.which(os.environ.get("PERFSWEEP") or "perfsweep")
     if program is None:
         raise FileNotFoundError("put the perfsweep program on PATH, or set PERFSWEEP to its path")
+    return program
+
+
+def output_of(command: str, *arguments: str) -> str:
     result = subprocess.run(
-        [program, command, *arguments],
+        [find_program(), command, *arguments],
         capture_output=True,
         encoding="utf-8",
         errors="replace",

@@ -21,7 +21,7 @@ struct BundleSize {
 class Array {
  public:
   Array(std::size_t size, BundleSize bundle)
-      : size_(size), bundle_(bundle), values_(size * bundle.lanes) {}
+      : size_(size), bundle_(bundle), values_((size * bundle.lanes + 7) / 8 * 8) {}
 
   /// The length of each run's vector.
   std::size_t size() const { return size_; }
@@ -48,6 +48,7 @@ class Array {
 
   std::size_t size_;
   BundleSize bundle_;
+  /// Padded to whole vectors.
   AlignedDoubles values_;
 };
 

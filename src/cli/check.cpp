@@ -7,6 +7,7 @@
 #include "descent/engine.hpp"
 #include "descent/variant.hpp"
 #include "problems/self_check.hpp"
+#include "sweep/numpy_check.hpp"
 
 namespace perfsweep::cli {
 namespace {
@@ -30,6 +31,7 @@ int check_command(const SpecOptions& options) {
     if (spec.wanted[run]) variants_and_epsilons.emplace(at.variant, at.epsilon);
   }
   bool passed = true;
+  std::optional<spec::Tracer> tracer;
   for (const auto& [index, epsilon] : variants_and_epsilons) {
     const auto variant = engine.variant(index);
     for (const auto& [name, value] : grid.values_of(index))
@@ -48,6 +50,12 @@ int check_command(const SpecOptions& options) {
       fmt::print("  the sampler is not checked: the problem has no exact expectation\n");
     }
     passed = passed && check.passed();
+    for (const auto& [function, error] :
+         sweep::check_against_numpy(tracer, spec, *variant, grid.epsilon[epsilon])) {
+      print_check((function + " against NumPy").c_str(), error, sweep::NumpyCheck::tolerance,
+                  "relative error");
+      passed = passed && error <= sweep::NumpyCheck::tolerance;
+    }
   }
   return passed ? exit_status::success : exit_status::failure;
 }

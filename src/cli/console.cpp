@@ -21,7 +21,7 @@ void Console::progress(const sweep::Progress& progress) {
     next_second_ = elapsed + 0.1;
   } else {
     tell(state);
-    next_second_ = elapsed + std::clamp(elapsed / 4, 5.0, 600.0);
+    next_second_ = elapsed + seconds_between_lines_.value_or(std::clamp(elapsed / 4, 5.0, 600.0));
   }
 }
 

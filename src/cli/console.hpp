@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <optional>
 #include <string>
 
 #include "sweep/observer.hpp"
@@ -21,13 +22,18 @@ inline void warn_user(const std::string& message) { tell("perfsweep: warning: " 
 /// log a line now and then.
 class Console : public sweep::Observer {
  public:
+  Console() = default;
+  /// A log gets a line every so many seconds, if that is given.
+  explicit Console(std::optional<double> seconds) : seconds_between_lines_(seconds) {}
+
   void note(const std::string& line) override { tell(line); }
   void warn(const std::string& message) override { warn_user(message); }
   void progress(const sweep::Progress& progress) override;
 
  private:
   bool on_terminal_ = isatty(STDERR_FILENO) != 0;
-  double next_second_ = on_terminal_ ? 0.1 : 5;
+  std::optional<double> seconds_between_lines_;
+  double next_second_ = on_terminal_ ? 0.1 : seconds_between_lines_.value_or(5);
 };
 
 /// Prints the exception that is being handled, and gives its exit status.

@@ -6,6 +6,7 @@
 #include "rules/registry.hpp"
 #include "spec/keys.hpp"
 #include "spec/kinds.hpp"
+#include "spec/tracing.hpp"
 #include "text/names.hpp"
 
 namespace perfsweep::cli {
@@ -34,6 +35,11 @@ void print_rule(const RuleKind& kind) {
 }
 
 void print_one(const std::string& name) {
+  if (spec::is_python_class(name)) {
+    spec::Tracer tracer;
+    const spec::DescribedClass described = spec::describe_class(tracer, name, "class");
+    return print_keys(described.name + ": " + described.summary, described.keys);
+  }
   if (spec::is_plugin_path(name)) {
     return spec::is_rule_plugin(name) ? print_rule(spec::load_rule_plugin(name))
                                       : print_problem(spec::load_problem_plugin(name));

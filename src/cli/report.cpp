@@ -17,6 +17,7 @@
 #include "cli/commands.hpp"
 #include "cli/file_sweep.hpp"
 #include "perfsweep/error.hpp"
+#include "spec/python.hpp"
 
 namespace perfsweep::cli {
 namespace {
@@ -34,17 +35,7 @@ struct ReportOptions {
 
 namespace fs = std::filesystem;
 
-/// How analysis/launch.py ends under a Python that is too old or lacks a package.
-constexpr int unfit_python = 69;
-
-fs::path find_launcher(const fs::path& program) {
-  fs::path launcher = program.parent_path() / PERFSWEEP_PYTHON_FROM_BIN / "launch.py";
-  if (!fs::exists(launcher)) {
-    throw std::runtime_error(fmt::format("this install is incomplete: there is no {}",
-                                         launcher.lexically_normal().string()));
-  }
-  return launcher;
-}
+using spec::unfit_python;
 
 std::vector<char*> null_terminated(std::vector<std::string>& words) {
   std::vector<char*> pointers;
@@ -90,7 +81,8 @@ int run_python(std::vector<std::string> command, std::vector<std::string> enviro
 int report_command(const ReportOptions& options) {
   const fs::path program = fs::read_symlink("/proc/self/exe");
   // -B keeps byte code out of the install and the checkout.
-  std::vector<std::string> command{"", "-B", find_launcher(program), "--output=" + options.output};
+  std::vector<std::string> command{"", "-B", spec::python_script("launch.py"),
+                                   "--output=" + options.output};
   if (!options.figures.empty()) command.push_back("--figures=" + options.figures);
   if (options.level) command.push_back(fmt::format("--level={}", *options.level));
   if (options.metric) command.push_back("--metric=" + *options.metric);
@@ -102,9 +94,7 @@ int report_command(const ReportOptions& options) {
   for (const std::string& claim : options.claims) command.push_back("--claim=" + claim);
   command.insert(command.end(), {"--", options.selection.file});
 
-  std::vector<std::string> pythons{"python3", "/usr/bin/python3"};
-  const char* chosen = std::getenv("PERFSWEEP_PYTHON");
-  if (chosen != nullptr && *chosen != '\0') pythons = {chosen};
+  const std::vector<std::string> pythons = spec::python_candidates();
   for (const std::string& python : pythons) {
     command.front() = python;
     const int status = run_python(command, environment_naming(program));
@@ -112,8 +102,7 @@ int report_command(const ReportOptions& options) {
   }
   throw BadInput(fmt::format(
       "the report needs Python 3.10 or later with some packages, and found none in {}. Install "
-      "them "
-      "with one of\n"
+      "them with one of\n"
       "  apt install python3-xarray python3-h5netcdf python3-matplotlib python3-scipy "
       "python3-jinja2\n"
       "  conda install -c conda-forge xarray h5netcdf h5py matplotlib-base scipy jinja2\n"

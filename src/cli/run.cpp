@@ -12,7 +12,7 @@ namespace {
 struct RunOptions {
   SpecOptions spec;
   sweep::Options sweep;
-  std::optional<std::string> time_limit;
+  std::optional<std::string> time_limit, progress_every;
   std::string snapshot_every = "60s";
   std::string worker_timeout = "60s";
   std::string stop_timeout = "30s";
@@ -62,7 +62,9 @@ int run_command(const RunOptions& options) {
   sweep_options.command = "run " + options.spec.path;
   for (const std::string& change : options.spec.overrides)
     sweep_options.command += " --set " + change;
-  Console console;
+  Console console(options.progress_every
+                      ? std::optional(parse_duration("--progress-every", *options.progress_every))
+                      : std::nullopt);
   const auto lead = [&](cluster::Coordinator& coordinator) {
     spec::Spec spec =
         sweep::load_spec_in_job(options.spec.path, options.spec.overrides, coordinator, console);
@@ -100,6 +102,9 @@ Action define_run(CLI::App& command) {
       .add_option("--stop-timeout", options->stop_timeout,
                   "How long a stop waits for the runs in flight")
       ->capture_default_str();
+  command.add_option_function<std::string>(
+      "--progress-every", [options](const std::string& time) { options->progress_every = time; },
+      "How often a log gets a line of progress; by default ever more rarely");
   add_same_plugin(command, options->sweep.same_plugin);
   return [options] { return run_command(*options); };
 }

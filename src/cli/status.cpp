@@ -23,6 +23,16 @@ struct StatusOptions {
   bool json = false;
 };
 
+// A Python class's programs can be megabytes long, and its source says the same.
+nlohmann::ordered_json spec_without_programs(const Experiment& experiment) {
+  auto json = nlohmann::ordered_json::parse(spec::to_json(experiment));
+  if (experiment.traced) json["python"].erase("programs");
+  for (const auto& [name, rule] : experiment.rules) {
+    if (rule.traced) json["rules"][name]["python"].erase("programs");
+  }
+  return json;
+}
+
 nlohmann::ordered_json status_of(const Selection& selection) {
   using Json = nlohmann::ordered_json;
   const FileSweep selected(selection);
@@ -63,7 +73,7 @@ nlohmann::ordered_json status_of(const Selection& selection) {
        {"steps", static_cast<std::int64_t>(std::min(steps, 9e18))},
        {"steps_done", static_cast<std::int64_t>(std::min(steps_done, 9e18))},
        {"format", store::format::version},
-       {"spec", Json::parse(spec::to_json(experiment))},
+       {"spec", spec_without_programs(experiment)},
        {"data_hash", experiment.data_hash.empty() ? Json() : Json(experiment.data_hash)},
        {"plugin_hash", experiment.plugin_hash.empty() ? Json() : Json(experiment.plugin_hash)},
        {"kernels", Json::object()},

@@ -40,11 +40,11 @@ struct NetworkSettings : ClassifierSettings {
   std::int64_t response_steps;
 };
 
-/// A model that a SIMD kernel can stand in for.
-class Vectorisable {
+/// A built-in classifier, for which a SIMD kernel has been written by hand.
+class BuiltInClassifier {
  public:
   using Description = std::variant<LinearSettings, NetworkSettings>;
-  virtual ~Vectorisable() = default;
+  virtual ~BuiltInClassifier() = default;
   virtual Description description() const = 0;
 };
 

@@ -1,9 +1,32 @@
 #include "core/experiment.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+
+#include "perfsweep/error.hpp"
 
 namespace perfsweep {
 inline namespace core {
+
+const std::string& TracedClass::program_for(const std::string& key) const {
+  const auto found = programs.find(key);
+  if (found == programs.end())
+    throw BadInput(fmt::format("{} has not been traced for {}", file, key));
+  return found->second;
+}
+
+std::string trace_key(const std::set<std::string>& keys, const Settings& settings,
+                      std::size_t length) {
+  std::string text;
+  for (const std::string& key : keys)
+    text += fmt::format("{} = {}, ", key, to_text(settings.value(key)));
+  return text + fmt::format("length {}", length);
+}
+
+std::string point_key(const std::string& trace_key, double epsilon) {
+  return fmt::format("{} at epsilon = {}", trace_key, epsilon);
+}
 
 bool Experiment::is_rule_key(const std::string& name) const {
   return std::ranges::any_of(rules,

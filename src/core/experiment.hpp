@@ -77,6 +77,28 @@ struct Grid {
   bool operator==(const Grid&) const = default;
 };
 
+/// A problem or a rule that was written in Python, as tracing has left it.
+struct TracedClass {
+  /// The name and the text of its file, for people to read.
+  std::string file, source;
+  /// A hash of the source without its comments and layout.
+  std::string syntax_hash;
+  bool is_classifier = false;
+  /// The JSON of its functions under each trace_key, and of its known points under each point_key.
+  std::map<std::string, std::string> programs = {};
+  /// False if the programs that a file holds do not match their checksum.
+  bool is_intact = true;
+
+  /// Throws BadInput if there is none.
+  const std::string& program_for(const std::string& key) const;
+};
+
+/// Names one tracing of a class: the values of its keys, and the length of θ for a rule or of x for
+/// a classifier.
+std::string trace_key(const std::set<std::string>& keys, const Settings& settings,
+                      std::size_t length);
+std::string point_key(const std::string& trace_key, double epsilon);
+
 /// What an experiment knows of one of its rules without loading it.
 struct RuleRecord {
   /// The rule's own keys, and the keys of `[method]` that change none of its runs.
@@ -84,6 +106,8 @@ struct RuleRecord {
   /// For a plug-in: the hash of the build that began the sweep, which names the rule's runs, and
   /// the path and hash of the build that is used now. All are empty for a built-in rule.
   std::string hash, path, build_hash;
+  /// For a rule in Python, which has no path and no build.
+  std::optional<TracedClass> traced = {};
 };
 
 /// Everything that decides a sweep's numbers: the resolved spec, as a result file holds it.
@@ -98,6 +122,8 @@ struct Experiment {
   /// name that perfsweep has gained since.
   std::optional<std::set<std::string>> plugin_keys;
 
+  /// For a problem in Python. Its `plugin_hash` is that of the programs that began the sweep.
+  std::optional<TracedClass> traced;
   /// The rules that the experiment has, by name.
   std::map<std::string, RuleRecord> rules;
 

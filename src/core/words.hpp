@@ -19,7 +19,7 @@ struct Choices {
   std::array<std::string_view, Count> words;
 
   /// The key. Its default is the first word.
-  Key key(std::string help) const {
+  Key key(std::string help) const {  // NOLINT(performance-unnecessary-value-param): it is moved
     return Key::word(key_name, {words.begin(), words.end()}, std::move(help));
   }
   Enum in(const Settings& settings) const {

@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 #include <new>
+#include <set>
 
 #include "data/selection.hpp"
 #include "data/synthetic.hpp"
@@ -199,6 +200,18 @@ std::string fingerprint(const Table& table, const Settings& settings) {
     hash = XXH64(column.name.data(), column.name.size(), hash);
   }
   return fmt::format("{}-{:016x}", fingerprint(table), hash);
+}
+
+bool same_data(const Settings& a, const Settings& b) {
+  static const std::set<std::string> deciding = [] {
+    std::set<std::string> names = {"features"};
+    for (const Key& key : file_data_keys()) names.insert(key.name);
+    for (const Key& key : synthetic_data_keys()) names.insert(key.name);
+    return names;
+  }();
+  return std::ranges::all_of(deciding, [&](const std::string& name) {
+    return !a.has(name) || a.value(name) == b.value(name);
+  });
 }
 
 double majority_rate(const Rows& rows) {

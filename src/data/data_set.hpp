@@ -38,6 +38,9 @@ DataSet make_data_set(const Settings& settings, const Table* table);
 /// the names too, since the same numbers under other names would be another experiment.
 std::string fingerprint(const Table& table, const Settings& settings);
 
+/// Whether two settings of one experiment give the same data set.
+bool same_data(const Settings& a, const Settings& b);
+
 /// The share of rows in the larger class.
 double majority_rate(const Rows& rows);
 

@@ -21,18 +21,6 @@ std::size_t bytes_of(const data::DataSet& data) {
          (data.train.stride() + 1) * sizeof(double);
 }
 
-bool same_data(const Settings& a, const Settings& b) {
-  static const std::set<std::string> deciding = [] {
-    std::set<std::string> names = {"features"};
-    for (const Key& key : data::file_data_keys()) names.insert(key.name);
-    for (const Key& key : data::synthetic_data_keys()) names.insert(key.name);
-    return names;
-  }();
-  return std::ranges::all_of(deciding, [&](const std::string& name) {
-    return !a.has(name) || a.value(name) == b.value(name);
-  });
-}
-
 // Variables and axes share the root group of the result file.
 void check_variable_names(const Layout& layout, const Grid& grid) {
   std::set<std::string> taken = {"status", "kernel", "failure", "t",          "log",      "epsilon",
@@ -74,7 +62,7 @@ struct Engine::Prepared {
   Prepared(const Engine& engine, std::size_t index, std::shared_ptr<const data::DataSet> data)
       : index(index),
         variant(engine.experiment_, index, *engine.inputs_.kind,
-                spec::load_rule(engine.experiment_, Method(engine.experiment_, index).rule),
+
                 std::move(data), engine.target_),
         recorder(variant) {}
 
@@ -103,7 +91,7 @@ std::shared_ptr<const Engine::Prepared> Engine::prepare(std::size_t variant) {
   const Settings settings = experiment_.settings(variant);
   std::shared_ptr<const data::DataSet> data;
   for (const auto& prepared : recent_) {
-    if (same_data(settings, prepared->variant.settings)) data = prepared->variant.data;
+    if (data::same_data(settings, prepared->variant.settings)) data = prepared->variant.data;
   }
   // A new data set is taken to be as large as the last, and room is made before it is.
   const std::size_t expected_bytes =

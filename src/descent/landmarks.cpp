@@ -43,7 +43,7 @@ std::optional<Vector> Landmarks::performative_optimum(double epsilon) const {
 }
 
 std::optional<Vector> Landmarks::within_domain(std::optional<Vector> point) const {
-  if (!point) return {};
+  if (!point || !point->allFinite()) return {};
   if (point->size() != variant_.parameters)
     throw std::length_error("a point's length is not that of θ");
   Vector nearest = *point;

@@ -6,10 +6,13 @@
 
 #include "descent/checks.hpp"
 #include "descent/step_sizes.hpp"
+#include "kernels/program_kernel.hpp"
 #include "kernels/reference_kernel.hpp"
 #include "kernels/simd.hpp"
+#include "kernels/traced_rule.hpp"
 #include "problems/vectors.hpp"
 #include "spec/keys.hpp"
+#include "spec/spec.hpp"
 
 namespace perfsweep::descent {
 namespace {
@@ -30,6 +33,28 @@ std::size_t training_rows_of(const Settings& settings, const data::DataSet& data
   return chosen ? settings.whole("rows") : data.train.size();
 }
 
+bool has_simd_kernel(const Model& model) {
+  return dynamic_cast<const BuiltInClassifier*>(&model) != nullptr ||
+         dynamic_cast<const program::HasFormulas*>(&model) != nullptr;
+}
+
+std::unique_ptr<kernels::Kernel> make_kernel(Target target, const Model& model, double batch,
+                                             const Domain& domain) {
+  if (target == Target::reference) return kernels::make_reference_kernel(model, batch);
+  if (const auto* classifier = dynamic_cast<const BuiltInClassifier*>(&model)) {
+    return kernels::make_simd_kernel(target, classifier->description(), batch, domain);
+  }
+  return kernels::make_program_kernel(
+      target, dynamic_cast<const program::HasFormulas&>(model).formulas(), model, batch);
+}
+
+RuleKind rule_of(const Experiment& experiment, const std::string& name, Target target) {
+  const auto record = experiment.rules.find(name);
+  const bool traced = record != experiment.rules.end() && record->second.traced;
+  return traced ? kernels::traced_rule(name, record->second, target)
+                : spec::load_rule(experiment, name);
+}
+
 // Where the problem's plug-in has a key of the same name, the rule gets its default.
 Settings settings_of_rule(const RuleKind& rule, const Settings& settings,
                           const Experiment& experiment) {
@@ -44,8 +69,7 @@ Settings settings_of_rule(const RuleKind& rule, const Settings& settings,
 }  // namespace
 
 Variant::Variant(const Experiment& experiment, std::size_t index, const ProblemKind& problem_kind,
-                 RuleKind rule_kind, std::shared_ptr<const data::DataSet> data_set,
-                 Target best_target)
+                 std::shared_ptr<const data::DataSet> data_set, Target best_target)
     : settings(experiment.used_settings(index)),
       method(experiment, index),
       step(spec::step_key(), method.step, settings),
@@ -57,18 +81,15 @@ Variant::Variant(const Experiment& experiment, std::size_t index, const ProblemK
       parameters(model->parameters()),
       domain(domain_of(method, *model)),
       training_rows(problem_kind.uses_data ? training_rows_of(settings, *data) : 0),
-      rule(std::move(rule_kind)),
-      rule_settings(settings_of_rule(rule, settings, experiment)),
-      target(best_target) {
+      target(has_simd_kernel(*model) ? best_target : Target::reference),
+      rule(rule_of(experiment, method.rule, target)),
+      rule_settings(settings_of_rule(rule, settings, experiment)) {
   check_start(*this);
   examine_rule();
   check_method(*this);
-  const auto* vectorisable = dynamic_cast<const Vectorisable*>(model.get());
-  if (vectorisable == nullptr) target = Target::reference;
-  kernel =
-      target == Target::reference
-          ? kernels::make_reference_kernel(*model, method.batch)
-          : kernels::make_simd_kernel(target, vectorisable->description(), method.batch, domain);
+  // Only the reference oracle shows the samples themselves.
+  if (demands.samples > 0) target = Target::reference;
+  kernel = make_kernel(target, *model, method.batch, domain);
 }
 
 // A rule shows its demands and its state once it is made, so one is made for a single run.

@@ -20,7 +20,7 @@ class Variant {
  public:
   /// `data_set` is empty for a problem without data. Throws BadSetting where keys contradict.
   Variant(const Experiment& experiment, std::size_t index, const ProblemKind& problem_kind,
-          RuleKind rule_kind, std::shared_ptr<const data::DataSet> data_set, Target best_target);
+          std::shared_ptr<const data::DataSet> data_set, Target best_target);
 
   Vector start(std::uint64_t seed) const;
   Timetable timetable(double epsilon, std::int64_t K, std::int64_t T) const;
@@ -53,6 +53,7 @@ class Variant {
   /// m: how many rows a run trains on.
   const std::size_t training_rows;
 
+  Target target;
   const RuleKind rule;
   /// The values of the rule's own keys, and the length of a sample z for a rule that looks at them.
   const Settings rule_settings;
@@ -61,7 +62,6 @@ class Variant {
   /// The name and the length of each part of the rule's state.
   std::vector<std::pair<std::string, std::size_t>> rule_state;
 
-  Target target;
   std::unique_ptr<const kernels::Kernel> kernel;
 
  private:

@@ -10,9 +10,6 @@
 namespace perfsweep::kernels {
 namespace {
 
-// Where a problem has no exact expectation, each measure takes two batches of this size.
-constexpr std::size_t estimate_batch = 2048;
-
 // The mean of term(0), …, term(count − 1). Terms are added in fixed chunks and the chunks in order,
 // so the number of threads changes no bit.
 template <class Term>

@@ -26,7 +26,8 @@ std::vector<Target> available_targets() {
   return targets;
 }
 
-std::unique_ptr<Kernel> make_simd_kernel(Target target, const Vectorisable::Description& problem,
+std::unique_ptr<Kernel> make_simd_kernel(Target target,
+                                         const BuiltInClassifier::Description& problem,
                                          double batch, const Domain& domain) {
   static const std::vector<Target> available = available_targets();
   if (target == Target::reference || std::ranges::count(available, target) == 0) {

@@ -15,7 +15,8 @@ std::vector<Target> available_targets();
 
 /// The SIMD kernel of a built-in classifier. `batch` is infinite for exact gradients.
 /// Throws BadInput for a target that this processor cannot run.
-std::unique_ptr<Kernel> make_simd_kernel(Target target, const Vectorisable::Description& problem,
+std::unique_ptr<Kernel> make_simd_kernel(Target target,
+                                         const BuiltInClassifier::Description& problem,
                                          double batch, const Domain& domain);
 
 }  // namespace perfsweep::kernels

@@ -34,6 +34,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "python3-h5netcdf, python3-jinja2, python3-matplotlib, python3-scipy, python3-xarray")
+    "python3-h5netcdf, python3-jinja2, python3-matplotlib, python3-scipy, python3-tomli-w, python3-tqdm, python3-xarray")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++, libeigen3-dev, make")
 include(CPack)

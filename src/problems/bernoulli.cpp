@@ -2,13 +2,15 @@
 
 #include "problems/registry.hpp"
 #include "problems/vectors.hpp"
+#include "program/builder.hpp"
+#include "program/functions.hpp"
 
 namespace perfsweep::problems {
 namespace {
 
 /// ℓ = ½(θ + az)², with z = bB − εθ′ and B ~ Bernoulli(p), after Li, Yemini and Wai (ICML 2025).
 /// The rare large gradient is what clipping cuts off, so a clipped run misses the stable point.
-class Bernoulli : public Problem {
+class Bernoulli : public Problem, public program::HasFormulas {
  public:
   static std::vector<Key> keys() {
     return {Key::number("a", 10, "multiplies z in the loss").above(0),
@@ -64,6 +66,18 @@ class Bernoulli : public Problem {
                      .convex = true,
                      .strong_convexity = 1,
                      .joint_smoothness = a_};
+  }
+
+  program::Formulas formulas() const override {
+    using namespace program;
+    const auto sample = [this](Term deployed, Term epsilon) {
+      return b_ * (deployed.builder->draw(Op::uniform, 1) < p_) - epsilon * deployed;
+    };
+    const auto loss = [this](Term theta, Term z) { return 0.5 * square(theta + a_ * z); };
+    const auto risk = [this](Term theta, Term deployed, Term epsilon) {
+      return 0.5 * (square(theta + a_ * (p_ * b_ - epsilon * deployed)) + variance());
+    };
+    return {trace(sample, 1, 1), trace(loss, 1, 1), trace(risk, 1, 1, 1)};
   }
 
  private:

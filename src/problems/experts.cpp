@@ -2,13 +2,15 @@
 
 #include "problems/registry.hpp"
 #include "problems/vectors.hpp"
+#include "program/builder.hpp"
+#include "program/functions.hpp"
 
 namespace perfsweep::problems {
 namespace {
 
 /// ℓ = ⟨θ, z⟩ on the simplex. Expert i costs zᵢ = baseᵢ + εθ′ᵢ ± noise, so a popular expert is
 /// costlier. The first expert's base cost is 0, and every other one's is `gap`.
-class Experts : public Problem {
+class Experts : public Problem, public program::HasFormulas {
  public:
   static std::vector<Key> keys() {
     return {Key::whole("dimension", 10, "the number of experts").at_least(2).at_most(1e6),
@@ -80,6 +82,22 @@ class Experts : public Problem {
                      .G_max = gap_ + region.epsilon + (std::isinf(region.batch) ? 0 : noise_),
                      .lipschitz = largest_mean + noise_ * std::sqrt(d),
                      .convex = true};
+  }
+
+  program::Formulas formulas() const override {
+    using namespace program;
+    const Eigen::Index d = parameters();
+    const auto mean = [this](Term deployed, Term epsilon) {
+      return deployed.builder->constant({base_.begin(), base_.end()}) + epsilon * deployed;
+    };
+    const auto sample = [&](Term deployed, Term epsilon) {
+      return mean(deployed, epsilon) + noise_ * deployed.builder->draw(Op::random_sign, d);
+    };
+    const auto loss = [](Term theta, Term z) { return sum(theta * z); };
+    const auto risk = [&](Term theta, Term deployed, Term epsilon) {
+      return loss(theta, mean(deployed, epsilon));
+    };
+    return {trace(sample, d, 1), trace(loss, d, d), trace(risk, d, d, 1)};
   }
 
  private:

@@ -2,12 +2,14 @@
 
 #include "problems/registry.hpp"
 #include "problems/vectors.hpp"
+#include "program/builder.hpp"
+#include "program/functions.hpp"
 
 namespace perfsweep::problems {
 namespace {
 
 /// ℓ = ½(θ − z)², with z ~ N(μ + εθ′, σ²).
-class Gaussian : public Problem {
+class Gaussian : public Problem, public program::HasFormulas {
  public:
   static std::vector<Key> keys() {
     return {Key::number("mu", 1, "the mean of z at θ = 0"),
@@ -63,6 +65,18 @@ class Gaussian : public Problem {
                      .convex = true,
                      .strong_convexity = 1,
                      .joint_smoothness = 1};
+  }
+
+  program::Formulas formulas() const override {
+    using namespace program;
+    const auto sample = [this](Term deployed, Term epsilon) {
+      return mu_ + epsilon * deployed + sigma_ * deployed.builder->draw(Op::normal, 1);
+    };
+    const auto loss = [](Term theta, Term z) { return 0.5 * square(theta - z); };
+    const auto risk = [this](Term theta, Term deployed, Term epsilon) {
+      return 0.5 * (square(theta - (mu_ + epsilon * deployed)) + sigma_ * sigma_);
+    };
+    return {trace(sample, 1, 1), trace(loss, 1, 1), trace(risk, 1, 1, 1)};
   }
 
  private:

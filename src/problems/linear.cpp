@@ -41,7 +41,7 @@ LinearSettings linear_settings(const Context& context) {
 }
 
 /// ℓ = φ(c·y·(⟨x, θ⟩ + intercept)) + (l2/2)‖θ‖², and a row responds with x − εθ′.
-class Linear : public Classifier, public Vectorisable {
+class Linear : public Classifier, public BuiltInClassifier {
  public:
   static std::vector<Key> keys() {
     return with_classifier_keys(

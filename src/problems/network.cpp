@@ -17,7 +17,7 @@ NetworkSettings network_settings(const Context& context) {
 /// Dense tanh layers and a sigmoid output f_θ(x), with cross-entropy plus (l2/2)‖θ‖². θ lists,
 /// layer by layer, the weights (inputs × outputs, row-major) and then the biases. A row x̄ responds
 /// with x ← x̄ − ε∇ₓf(x), `response_steps` times from x = x̄.
-class Network : public Classifier, public Vectorisable {
+class Network : public Classifier, public BuiltInClassifier {
  public:
   static std::vector<Key> keys() {
     const Key hidden{"hidden", Key::Type::wholes, std::vector<double>{50, 10},

@@ -1,5 +1,7 @@
 #include "problems/registry.hpp"
 #include "problems/vectors.hpp"
+#include "program/builder.hpp"
+#include "program/functions.hpp"
 
 namespace perfsweep::problems {
 namespace {
@@ -7,7 +9,7 @@ namespace {
 /// ℓ = −⟨θ, z⟩ is minus the revenue at the prices θ, and the demand z ~ N(μ − εθ′, σ²I) falls as
 /// prices rise, after Izzo, Ying and Zou (ICML 2021). At the stable point μ/ε nothing is sold. The
 /// optimum is half of it.
-class Pricing : public Problem {
+class Pricing : public Problem, public program::HasFormulas {
  public:
   static std::vector<Key> keys() {
     return {Key::number("mu", 6, "the mean demand for each good at a price of 0"),
@@ -39,6 +41,19 @@ class Pricing : public Problem {
   std::optional<Vector> stable_point(double epsilon) const override { return mu_ / epsilon; }
   std::optional<Vector> performative_optimum(double epsilon) const override {
     return mu_ / (2 * epsilon);
+  }
+
+  program::Formulas formulas() const override {
+    using namespace program;
+    const Eigen::Index d = parameters();
+    const auto sample = [&](Term deployed, Term epsilon) {
+      return mu_[0] - epsilon * deployed + sigma_ * deployed.builder->draw(Op::normal, d);
+    };
+    const auto loss = [](Term theta, Term z) { return -sum(theta * z); };
+    const auto risk = [&](Term theta, Term deployed, Term epsilon) {
+      return loss(theta, mu_[0] - epsilon * deployed);
+    };
+    return {trace(sample, d, 1), trace(loss, d, d), trace(risk, d, d, 1)};
   }
 
  private:

@@ -2,13 +2,15 @@
 #include <cmath>
 
 #include "problems/registry.hpp"
+#include "program/builder.hpp"
+#include "program/functions.hpp"
 
 namespace perfsweep::problems {
 namespace {
 
 /// θ = (φ, u) and ℓ = z₁ cos φ + z₂ sin φ + ½(u − z₃)². Under D(φ′, u′), z₃ ~ N(0, σ²) and (z₁, z₂)
 /// has mean ε(sin φ′, −cos φ′). The slope in φ at a deployed model is always −ε, so g = ε² + u².
-class Ring : public Problem {
+class Ring : public Problem, public program::HasFormulas {
  public:
   static std::vector<Key> keys() {
     return {Key::number("sigma", 1, "the standard deviation of z₃").at_least(0),
@@ -71,6 +73,30 @@ class Ring : public Problem {
                      .G = std::sqrt(epsilon * epsilon + variance + largest_u_squared),
                      .Delta0 = epsilon + u0_squared / 2,
                      .global = true};
+  }
+
+  program::Formulas formulas() const override {
+    using namespace program;
+    const auto sample = [this](Term deployed, Term epsilon) {
+      const Term z3 = sigma_ * deployed.builder->draw(Op::normal, 1);
+      const Term z1 = epsilon * apply(Op::sin, deployed[0]);
+      const Term z2 = -epsilon * apply(Op::cos, deployed[0]);
+      if (!total_variation_) return join(join(z1, z2), z3);
+      const Term u = deployed.builder->draw(Op::uniform, 1);
+      const Term first_axis = u < 0.5;
+      return join(join(first_axis * (2 * (u < 0.25 + z1 / 2) - 1),
+                       (1 - first_axis) * (2 * (u < 0.75 + z2 / 2) - 1)),
+                  z3);
+    };
+    const auto loss = [](Term theta, Term z) {
+      return z[0] * apply(Op::cos, theta[0]) + z[1] * apply(Op::sin, theta[0]) +
+             0.5 * square(theta[1] - z[2]);
+    };
+    const auto risk = [this](Term theta, Term deployed, Term epsilon) {
+      return epsilon * apply(Op::sin, deployed[0] - theta[0]) +
+             0.5 * (square(theta[1]) + sigma_ * sigma_);
+    };
+    return {trace(sample, 2, 1), trace(loss, 2, 3), trace(risk, 2, 2, 1)};
   }
 
  private:

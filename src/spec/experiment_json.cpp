@@ -7,6 +7,7 @@
 #include "core/method.hpp"
 #include "spec/later_keys.hpp"
 #include "spec/spec.hpp"
+#include "spec/tracing.hpp"
 #include "text/hash.hpp"
 
 namespace perfsweep::spec {
@@ -33,6 +34,25 @@ Value value_of(const json& value) {
   return value.get<std::vector<double>>();
 }
 
+json json_of(const std::optional<TracedClass>& traced) {
+  if (!traced) return nullptr;
+  return {{"file", traced->file},
+          {"source", traced->source},
+          {"syntax_hash", traced->syntax_hash},
+          {"classifier", traced->is_classifier},
+          {"programs", traced->programs},
+          {"checksum", hash_of_programs(*traced)}};
+}
+
+std::optional<TracedClass> traced_in(const json& owner) {
+  if (!owner.contains("python") || owner["python"].is_null()) return {};
+  const json& text = owner["python"];
+  TracedClass traced{text.at("file"), text.at("source"), text.at("syntax_hash"),
+                     text.at("classifier"), text.at("programs")};
+  traced.is_intact = hash_of_programs(traced) == text.at("checksum");
+  return traced;
+}
+
 std::string dumped(const json& value) {
   return value.dump(-1, ' ', false, json::error_handler_t::replace);
 }
@@ -51,15 +71,14 @@ std::string to_json(const Experiment& experiment) {
   }
   json rules = json::object();
   for (const auto& [name, rule] : experiment.rules) {
-    rules[name] = {{"keys", rule.keys},
-                   {"unused_keys", rule.unused_keys},
-                   {"hash", rule.hash},
-                   {"path", rule.path},
-                   {"build_hash", rule.build_hash}};
+    rules[name] = {
+        {"keys", rule.keys}, {"unused_keys", rule.unused_keys}, {"hash", rule.hash},
+        {"path", rule.path}, {"build_hash", rule.build_hash},   {"python", json_of(rule.traced)}};
   }
   return dumped({{"settings", json_of(experiment.fixed)},
                  {"grid", axes},
                  {"rules", rules},
+                 {"python", json_of(experiment.traced)},
                  {"plugin_keys", experiment.plugin_keys ? json(*experiment.plugin_keys) : json()}});
 }
 
@@ -99,8 +118,9 @@ Experiment experiment_from_json(const std::string& text) {
   for (const auto& item : rules.items()) {
     const json& rule = item.value();
     experiment.rules[item.key()] = {rule.at("keys"), rule.at("unused_keys"), rule.at("hash"),
-                                    rule.at("path"), rule.at("build_hash")};
+                                    rule.at("path"), rule.at("build_hash"),  traced_in(rule)};
   }
+  experiment.traced = traced_in(spec);
   add_later_keys(experiment);
   return experiment;
 }

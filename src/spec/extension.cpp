@@ -43,14 +43,22 @@ std::vector<std::size_t> positions_in(const std::vector<T>& whole, const std::ve
   return positions;
 }
 
+// The second one's source, and its programs where both have one.
+std::optional<TracedClass> united(const std::optional<TracedClass>& first,
+                                  std::optional<TracedClass> second) {
+  if (first && second) second->programs.insert(first->programs.begin(), first->programs.end());
+  return second;
+}
+
 }  // namespace
 
 Experiment unite(const Experiment& first, const std::string& first_name, const Experiment& second,
                  const std::string& second_name) {
   const auto differs = [&](const std::string& key, const std::string& here,
                            const std::string& there) {
-    return BadSetting(key, fmt::format("{} is {} in {}, but {} in {}", key, there, second_name,
-                                       here, first_name));
+    const auto shown = [](const std::string& value) { return value.empty() ? "not set" : value; };
+    return BadSetting(key, fmt::format("{} is {} in {}, but {} in {}", key, shown(there),
+                                       second_name, shown(here), first_name));
   };
   if (first.fixed.word("kind") != second.fixed.word("kind")) {
     throw differs("kind", first.fixed.word("kind"), second.fixed.word("kind"));
@@ -81,8 +89,11 @@ Experiment unite(const Experiment& first, const std::string& first_name, const E
                       "was only rebuilt, say so with --same-plugin. Otherwise it is another rule",
                       name, second_name, first_name));
     }
+    std::optional<TracedClass> traced = united(both.rules[name].traced, rule.traced);
     both.rules[name] = rule;
+    both.rules[name].traced = std::move(traced);
   }
+  both.traced = united(first.traced, second.traced);
   both.data_hash = std::max(first.data_hash, second.data_hash);
   both.grid = {.extra = {},
                .epsilon = union_of(first.grid.epsilon, second.grid.epsilon),

@@ -5,6 +5,7 @@
 #include "core/method.hpp"
 #include "data/data_set.hpp"
 #include "spec/kinds.hpp"
+#include "spec/tracing.hpp"
 #include "spec/values.hpp"
 #include "text/names.hpp"
 
@@ -28,6 +29,16 @@ std::shared_ptr<const data::Table> parse_data(std::string_view bytes, const std:
       data::parse_table(bytes, source, data::header_of(data_settings(experiment, 0))));
 }
 
+// The name after a colon is no part of the path.
+DescribedClass load_class(const Entry& entry, const std::string& typed, const fs::path& spec_path,
+                          const char* sort, std::optional<Tracer>& tracer) {
+  const std::size_t colon = typed.ends_with(".py") ? typed.size() : typed.rfind(':');
+  if (!tracer) tracer.emplace();
+  return describe_class(
+      *tracer, resolve(entry, typed.substr(0, colon), spec_path).string() + typed.substr(colon),
+      sort);
+}
+
 // The entry for `rule` that counts: the last, in either of its tables.
 const Entry* rule_entry(const Document& document) {
   const Entry* fixed = document.find("method", "rule");
@@ -48,7 +59,8 @@ std::vector<std::string> strings_in(const toml::node& node) {
 
 }  // namespace
 
-void load_problem(const Document& document, const fs::path& path, Spec& spec) {
+void load_problem(const Document& document, const fs::path& path, Spec& spec,
+                  std::optional<Tracer>& tracer) {
   const Entry* entry = document.find("problem", "kind");
   if (entry == nullptr) {
     for (const Entry& other : document.entries()) {
@@ -59,40 +71,57 @@ void load_problem(const Document& document, const fs::path& path, Spec& spec) {
     throw BadInput(spec.name + ": [problem] needs a kind; `perfsweep problems` lists them");
   }
   const std::string kind = text_of(*entry);
-  if (is_plugin_path(kind)) {
+  spec.inputs.kind = std::make_shared<ProblemKind>(blaming(*entry, [&] {
+    if (is_python_class(kind)) {
+      DescribedClass described = load_class(*entry, kind, path, "problem", tracer);
+      spec.inputs.python_problem = described.place;
+      spec.experiment.traced = described.traced;
+      return ProblemKind{
+          described.name, described.summary, described.keys, described.traced.is_classifier, {}};
+    }
+    if (!is_plugin_path(kind)) return find_problem(kind);
     spec.inputs.plugin_path = fs::absolute(resolve(*entry, kind, path)).string();
-  }
-  blaming(*entry, [&] {
-    const std::string& plugin = spec.inputs.plugin_path;
-    if (!plugin.empty()) spec.experiment.plugin_hash = plugin_hash(plugin);
-    spec.inputs.kind = std::make_shared<ProblemKind>(plugin.empty() ? find_problem(kind)
-                                                                    : load_problem_plugin(plugin));
-  });
-  if (spec.inputs.plugin_path.empty()) return;
+    spec.experiment.plugin_hash = plugin_hash(spec.inputs.plugin_path);
+    return load_problem_plugin(spec.inputs.plugin_path);
+  }));
+  if (spec.inputs.plugin_path.empty() && !spec.experiment.traced) return;
   spec.experiment.plugin_keys.emplace();
   for (const Key& key : spec.inputs.kind->keys) spec.experiment.plugin_keys->insert(key.name);
 }
 
 std::map<std::string, RuleKind> load_rules(const Document& document, const fs::path& path,
-                                           Spec& spec) {
+                                           Spec& spec, std::optional<Tracer>& tracer) {
   const Entry* entry = rule_entry(document);
   if (entry == nullptr || spec.experiment.is_plugin_key("rule")) return {};
   std::map<std::string, RuleKind> rules;
   for (const std::string& typed : strings_in(*entry->node)) {
     RuleRecord record;
     const RuleKind rule = blaming(*entry, [&] {
+      if (is_python_class(typed)) {
+        DescribedClass described = load_class(*entry, typed, path, "rule", tracer);
+        check_rule_name(described.name);
+        spec.inputs.python_rules[described.name] = described.place;
+        record.hash = described.traced.syntax_hash;
+        record.traced = described.traced;
+        return RuleKind{described.name, described.summary, described.keys, {}};
+      }
       if (!is_plugin_path(typed)) return find_rule(typed);
       record.path = fs::absolute(resolve(*entry, typed, path)).string();
       record.hash = record.build_hash = plugin_hash(record.path);
       return load_rule_plugin(record.path);
     });
-    for (const Key& key : rule.keys) record.keys.insert(key.name);
+    for (const Key& key : rule.keys) {
+      record.keys.insert(key.name);
+      if (record.hash.empty() || !spec.experiment.is_plugin_key(key.name)) continue;
+      entry->refuse(fmt::format("the problem and the rule {} both have a key {}; rename one",
+                                rule.name, key.name));
+    }
     record.unused_keys = {rule.unused_keys.begin(), rule.unused_keys.end()};
     const auto [known, is_new] = spec.experiment.rules.emplace(rule.name, record);
     if (!is_new && known->second.hash != record.hash) {
       entry->refuse(fmt::format("two rules are called \"{}\"; rename one", rule.name));
     }
-    rules.emplace(record.path.empty() ? rule.name : typed, rule);
+    rules.emplace(record.hash.empty() ? rule.name : typed, rule);
   }
   // Plain SGD needs no record, so a spec is the same whether or not it spells out that default.
   spec.experiment.rules.erase(plain_sgd);
@@ -111,10 +140,10 @@ Inputs load_inputs(const Experiment& experiment, const std::string& plugin_path,
   if (!plugin_path.empty() && plugin_hash(plugin_path) != experiment.plugin_hash) {
     throw BadInput(fmt::format("the plug-in {} differs from the coordinator's", plugin_path));
   }
-  Inputs inputs{std::make_shared<ProblemKind>(plugin_path.empty()
-                                                  ? find_problem(experiment.fixed.word("kind"))
-                                                  : load_problem_plugin(plugin_path)),
-                plugin_path, nullptr};
+  ProblemKind kind = experiment.traced     ? traced_problem(experiment)
+                     : plugin_path.empty() ? find_problem(experiment.fixed.word("kind"))
+                                           : load_problem_plugin(plugin_path);
+  Inputs inputs{std::make_shared<ProblemKind>(std::move(kind)), plugin_path, nullptr};
   if (!experiment.data_hash.empty()) {
     inputs.table = parse_data(data_bytes, experiment.fixed.word("file"), experiment);
   }

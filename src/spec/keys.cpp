@@ -149,7 +149,7 @@ std::string describe_range(const Key& key) {
   const std::string high = (key.excludes_maximum ? "below " : "at most ") + to_text(key.maximum);
   if (std::isinf(key.minimum))
     return std::isinf(key.maximum) ? "" : (key.excludes_maximum ? " " : " of ") + high;
-  const std::string start = (key.excludes_minimum ? " " : " of ") + low;
+  std::string start = (key.excludes_minimum ? " " : " of ") + low;
   if (std::isinf(key.maximum)) return start;
   if (key.excludes_minimum || key.excludes_maximum) return start + " and " + high;
   return fmt::format(" from {} to {}", to_text(key.minimum), to_text(key.maximum));

@@ -52,13 +52,6 @@ Kind load_kind(const std::filesystem::path& path, const char* symbol, const char
   return kind;
 }
 
-[[noreturn]] void refuse_name(const std::filesystem::path& path, const char* noun,
-                              const std::string& name) {
-  throw BadInput(fmt::format(
-      "the plug-in {} calls its {} \"{}\", as a built-in one is called; give it another name",
-      path.string(), noun, name));
-}
-
 }  // namespace
 
 const ProblemKind& find_problem(const std::string& name) {
@@ -72,15 +65,24 @@ const RuleKind& find_rule(const std::string& name) {
 ProblemKind load_problem_plugin(const std::filesystem::path& path) {
   auto kind = load_kind<ProblemKind>(path, problem_symbol, "PERFSWEEP_PLUGIN");
   // A plug-in may be older than the built-in problem whose name it shares.
-  if (is_original_problem(kind.name)) refuse_name(path, "problem", kind.name);
+  if (is_original_problem(kind.name)) {
+    throw BadInput(
+        fmt::format("the plug-in {} calls its problem \"{}\", as a built-in one is called; give it "
+                    "another name",
+                    path.string(), kind.name));
+  }
   return kind;
+}
+
+void check_rule_name(const std::string& name) {
+  if (std::ranges::count(rules::built_in_rules(), name, &RuleKind::name) == 0) return;
+  throw BadInput(
+      fmt::format("a built-in rule is called \"{}\" too; give yours another name", name));
 }
 
 RuleKind load_rule_plugin(const std::filesystem::path& path) {
   auto kind = load_kind<RuleKind>(path, rule_symbol, "PERFSWEEP_RULE_PLUGIN");
-  for (const RuleKind& taken : rules::built_in_rules()) {
-    if (text::same_name(taken.name, kind.name)) refuse_name(path, "rule", kind.name);
-  }
+  check_rule_name(kind.name);
   return kind;
 }
 

@@ -25,6 +25,9 @@ RuleKind load_rule_plugin(const std::filesystem::path& path);
 /// Whether the library has a rule and no problem.
 bool is_rule_plugin(const std::filesystem::path& path);
 
+/// Throws BadInput if a rule of the user's has the name of a built-in one, letter for letter.
+void check_rule_name(const std::string& name);
+
 /// A hash of the plug-in's file.
 std::string plugin_hash(const std::filesystem::path& path);
 

@@ -8,6 +8,7 @@
 #include "rules/registry.hpp"
 #include "spec/inputs.hpp"
 #include "spec/keys.hpp"
+#include "spec/tracing.hpp"
 #include "spec/values.hpp"
 #include "spec/where.hpp"
 #include "text/names.hpp"
@@ -225,10 +226,11 @@ Spec parse_spec(std::string_view text, const fs::path& path,
   Spec spec;
   spec.name = path.string();
   const Document document(text, spec.name, overrides);
-  load_problem(document, path, spec);
+  std::optional<Tracer> tracer;
+  load_problem(document, path, spec, tracer);
 
   const Entry* file = document.find("data", "file");
-  const std::map<std::string, RuleKind> rules = load_rules(document, path, spec);
+  const std::map<std::string, RuleKind> rules = load_rules(document, path, spec, tracer);
   const std::vector<KeyTable> tables = key_tables(*spec.inputs.kind, file != nullptr, rules);
   Settings::Map defaults;
   for (const KeyTable& table : tables) {
@@ -248,6 +250,7 @@ Spec parse_spec(std::string_view text, const fs::path& path,
     spec.wanted = blaming(*where, [&] { return runs_where(condition, spec.experiment); });
   }
   if (file != nullptr) load_data(*file, path, spec);
+  if (tracer) trace_classes(*tracer, spec);
   return spec;
 }
 

@@ -22,6 +22,11 @@ namespace perfsweep::spec {
 inline constexpr std::size_t most_runs = 100'000'000;
 inline constexpr std::size_t most_variants = 100'000;
 
+/// Where a Python class is: the absolute path of its file, its name, and "problem" or "rule".
+struct PythonClass {
+  std::string path, name, sort;
+};
+
 /// What an experiment needs besides its settings.
 struct Inputs {
   std::shared_ptr<const ProblemKind> kind;
@@ -29,6 +34,9 @@ struct Inputs {
   std::string plugin_path;
   /// Null for synthetic data.
   std::shared_ptr<const data::Table> table;
+  /// On the rank that has read the spec. The rules are listed by name.
+  std::optional<PythonClass> python_problem = {};
+  std::map<std::string, PythonClass> python_rules = {};
 };
 
 /// A checked spec file.

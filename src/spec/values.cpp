@@ -80,6 +80,7 @@ Value read_single(const Entry& entry, const Key& key, const toml::node& node) {
   const auto* string = node.as_string();
   if (key.type == flag && node.is_boolean()) return node.as_boolean()->get();
   if (key.type == word && string != nullptr) {
+    if (std::ranges::count(key.words, string->get()) > 0) return string->get();
     for (const std::string& choice : key.words) {
       if (text::same_name(choice, string->get())) return choice;
     }

@@ -41,8 +41,12 @@ class Words {
 
  private:
   double place_of(const std::string& word) const {
-    const auto found = std::ranges::find_if(
-        words_, [&word](const std::string& known) { return text::same_name(known, word); });
+    // A class called Adam may stand beside the built-in adam, so the exact spelling comes first.
+    auto found = std::ranges::find(words_, word);
+    if (found == words_.end()) {
+      found = std::ranges::find_if(
+          words_, [&word](const std::string& known) { return text::same_name(known, word); });
+    }
     if (found - words_.begin() < 2) return infinity;  // a full batch, and no radius
     if (found != words_.end()) return static_cast<double>(found - words_.begin());
     throw BadInput("in where, no key has the value \"" + word + "\"; " +

@@ -20,7 +20,7 @@ std::vector<Status> merge(std::vector<std::string> files, const std::string& out
     const store::ResultReader& reader = readers.emplace_back(name);
     Experiment joining = reader.experiment();
     joining.plugin_hash = joining_plugin_hash(readers.front(), files[0], joining, same_plugin);
-    if (same_plugin) adopt_rule_hashes(whole.experiment, joining);
+    adopt_rule_hashes(sources.empty() ? joining : whole.experiment, files[0], joining, same_plugin);
     whole.experiment =
         sources.empty() ? joining : spec::unite(whole.experiment, files[0], joining, name);
     whole.layout.include(reader.layout());

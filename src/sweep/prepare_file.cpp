@@ -4,6 +4,7 @@
 
 #include "data/selection.hpp"
 #include "spec/extension.hpp"
+#include "spec/tracing.hpp"
 #include "sweep/launches.hpp"
 #include "sweep/respelling.hpp"
 
@@ -46,6 +47,20 @@ PlacedRuns place_runs(Experiment whole, const spec::Spec& spec, const descent::S
   return placed;
 }
 
+// Throws BadSetting unless a Python class may go on with the runs that the file has of it.
+void check_formulas(const char* key, const TracedClass& older, const std::string& file_name,
+                    const TracedClass& joining, bool same_plugin) {
+  if (!older.is_intact || !joining.is_intact) {
+    throw BadSetting(key, fmt::format("the program of {} that {} holds is damaged", older.file,
+                                      older.is_intact ? "a later file" : file_name));
+  }
+  if (same_plugin || spec::has_same_formulas(older, joining)) return;
+  throw BadSetting(key, fmt::format("the formulas of {} have changed since {} was written. If they "
+                                    "were only rearranged, say so "
+                                    "with --same-plugin. Otherwise it is another experiment",
+                                    joining.file, file_name));
+}
+
 bool has_work(const std::vector<bool>& wanted, const std::vector<Status>& status) {
   for (std::size_t run = 0; run < wanted.size(); ++run) {
     if (wanted[run] && !is_finished(status[run])) return true;
@@ -57,7 +72,7 @@ Experiment unite_with_file(const store::Source& old, const spec::Spec& spec, boo
   try {
     Experiment joining = respelled_like(old.experiment, spec);
     joining.plugin_hash = joining_plugin_hash(old.reader, old.name, joining, same_plugin);
-    if (same_plugin) adopt_rule_hashes(old.experiment, joining);
+    adopt_rule_hashes(old.experiment, old.name, joining, same_plugin);
     return spec::unite(old.experiment, old.name, joining, "the spec");
   } catch (const BadSetting& error) {
     const bool could_be_axis = spec.axis_keys.contains(error.key());
@@ -102,6 +117,10 @@ std::string joining_plugin_hash(const store::ResultReader& file, const std::stri
       own.fixed.word("kind") != joining.fixed.word("kind")) {
     return joining.plugin_hash;
   }
+  if (own.traced && joining.traced) {
+    check_formulas("kind", *own.traced, file_name, *joining.traced, same_plugin);
+    return own.plugin_hash;
+  }
   if (same_plugin || knows_plugin(file, joining.plugin_hash)) return own.plugin_hash;
   throw BadSetting(
       "kind", fmt::format("the plug-in (kind) has changed since {} was written. If it was only "
@@ -109,9 +128,14 @@ std::string joining_plugin_hash(const store::ResultReader& file, const std::stri
                           file_name));
 }
 
-void adopt_rule_hashes(const Experiment& older, Experiment& joining) {
+void adopt_rule_hashes(const Experiment& older, const std::string& file_name, Experiment& joining,
+                       bool same_plugin) {
   for (auto& [name, rule] : joining.rules) {
-    if (older.rules.contains(name)) rule.hash = older.rules.at(name).hash;
+    const auto known = older.rules.find(name);
+    if (known == older.rules.end()) continue;
+    const bool traced = rule.traced && known->second.traced;
+    if (traced) check_formulas("rule", *known->second.traced, file_name, *rule.traced, same_plugin);
+    if (traced || same_plugin) rule.hash = known->second.hash;
   }
 }
 

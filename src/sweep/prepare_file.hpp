@@ -24,8 +24,10 @@ PlacedRuns prepare_file(const OutputFile& output, const store::ResultReader* exi
 std::string joining_plugin_hash(const store::ResultReader& file, const std::string& file_name,
                                 const Experiment& joining, bool same_plugin);
 
-/// Takes each of the joining experiment's rules for the older one's rule of that name.
-void adopt_rule_hashes(const Experiment& older, Experiment& joining);
+/// Takes each of the joining experiment's rules for the older one's rule of that name, if the user
+/// says so or it has the same formulas. Throws BadSetting for a Python rule that has changed.
+void adopt_rule_hashes(const Experiment& older, const std::string& file_name, Experiment& joining,
+                       bool same_plugin);
 
 /// Whether all variants have the same label and features, so that a file can name them.
 bool has_fixed_columns(const Experiment& experiment);

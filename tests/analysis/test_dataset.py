@@ -46,12 +46,13 @@ def test_foreign_truncated_and_later_files_are_refused(ring, tmp_path):
 def test_readers_work_during_a_run_and_block_no_resume(tmp_path):
     spec, file = tmp_path / "spec.toml", tmp_path / "live.h5"
     spec.write_text('[problem]\nkind = "gaussian"\n[grid]\nseeds = 4000\nT = 1e6\n')
+    one_by_one = ["--kernel", "reference"]
 
     def done():
         with h5py.File(file) as plain:
             return (plain["status"][...] == 1).sum()
 
-    with subprocess.Popen([PROGRAM, "run", spec, "-o", file]) as writer:
+    with subprocess.Popen([PROGRAM, "run", spec, "-o", file, *one_by_one]) as writer:
         try:
             wait_until(lambda: file.exists() and done())
             for engine in ("h5netcdf", "netcdf4"):
@@ -66,5 +67,5 @@ def test_readers_work_during_a_run_and_block_no_resume(tmp_path):
 
     before = done()
     with h5py.File(file), perfsweep.load(file):
-        run("run", spec, "-o", file, "--time-limit", "1s", expect=75)
+        run("run", spec, "-o", file, *one_by_one, "--time-limit", "1s", expect=75)
     assert done() > before

@@ -60,7 +60,7 @@ TEST_P(DiskFault, InAnExtensionLosesNothing) {
 }
 
 TEST_P(DiskFault, InASnapshotLosesNothing) {
-  const Words changes = {"grid.seeds=1", "grid.T=6e6"};
+  const Words changes = {"grid.seeds=1", "grid.T=1e7"};
   ASSERT_EQ(run(changes, 0, {"--time-limit", "30ms"}).status, 75);
   EXPECT_GE(try_every_fault(changes, {"--time-limit", "30ms"}), 4);
 }

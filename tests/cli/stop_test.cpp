@@ -13,7 +13,7 @@ class Stop : public SweepTest {
   /// Runs that no test waits for.
   const Words endless = {"grid.T=1e12"};
   /// A second or two of work on one core.
-  const Words lasting = {"grid.T=[10,2e6]", "grid.seeds=6"};
+  const Words lasting = {"grid.T=[10,2e6]", "grid.seeds=6", "method.batch=8"};
 
   /// Starts a sweep, and returns once a run has been snapshotted.
   std::unique_ptr<Process> under_way(const Words& changes, int ranks,

@@ -86,7 +86,8 @@ class Runner {
   std::unique_ptr<Kernel> kernel(Target target) const {
     return target == Target::reference
                ? make_reference_kernel(*model_, settings_.number("batch"))
-               : make_simd_kernel(target, dynamic_cast<const Vectorisable&>(*model_).description(),
+               : make_simd_kernel(target,
+                                  dynamic_cast<const BuiltInClassifier&>(*model_).description(),
                                   settings_.number("batch"), trial_.domain);
   }
 

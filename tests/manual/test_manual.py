@@ -53,6 +53,17 @@ def test_the_methods_page_stores_a_repeated_run_under_each_value(tmp_path):
     assert status(sweep(tmp_path, block("docs/methods.md", "toml")))["done"] == 3 * 2 * 16
 
 
+def test_the_python_page_and_the_readme_run_their_classes(tmp_path):
+    page = (SOURCE / "docs/python.md").read_text(encoding="utf-8")
+    classes = re.findall(r"^```python\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    (tmp_path / "shop.py").write_text("\n".join(classes))
+    (tmp_path / "shop.toml").write_text(block("docs/python.md", "toml"))
+    assert "distance" in execute(["bash", "-ec", block("docs/python.md", "sh")], tmp_path)
+    (tmp_path / "mine.py").write_text(block("README.md", "python"))
+    spec = 'problem.kind = "mine.py"\nmethod.rule = "shop.py"\ngrid.T = 100'
+    assert status(sweep(tmp_path, spec))["done"] == 1
+
+
 def test_the_data_page_picks_its_label(tmp_path):
     write_table(tmp_path / "customers.csv")
     spec = '[problem]\nkind = "linear"\n[grid]\nT = 10\n' + block("docs/data.md", "toml")

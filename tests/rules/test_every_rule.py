@@ -63,7 +63,7 @@ def test_each_simd_kernel_agrees_with_the_reference(sweep, rule):
     for keys in problems_that_suit(sweep, rule):
         expected, *others = (sweep("--kernel", kernel, **keys, T=20) for kernel in KERNELS)
         for found in others:
-            assert keys["kind"] == "gaussian" or (found["kernel"] > 0).all()
+            assert rule == "perfgd" or (found["kernel"] > 0).all()
             np.testing.assert_allclose(found["theta"], expected["theta"], rtol=1e-7, atol=1e-8)
 
 

@@ -77,10 +77,10 @@ def spec(tmp_path_factory):
     """Its long runs take a second each on this machine, so that a signal finds them in flight."""
     directory = tmp_path_factory.mktemp("slurm")
     before = os.times().children_user
-    sweep(directory, SPEC.format(T=1e6), "--threads", "1")
-    seconds_a_run = (os.times().children_user - before) / 4
+    sweep(directory, SPEC.format(T=1e7), "--set", "grid.seeds=1")
+    seconds_a_run = os.times().children_user - before
     path = directory / "my spec.toml"
-    path.write_text(SPEC.format(T=round(1e6 / seconds_a_run)))
+    path.write_text(SPEC.format(T=round(1e7 / seconds_a_run)))
     return path
 
 

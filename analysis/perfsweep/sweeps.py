@@ -1,0 +1,163 @@
+"""Plans, checks and runs a sweep from Python, by starting the program."""
+
+import contextlib
+import ctypes
+import json
+import os
+import re
+import select
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+from tqdm import tqdm
+
+from .dataset import load
+from .errors import BadInputError
+from .program import find_program
+from .spec_files import Spec, SpecFile, spec_file
+from .tracing.server import Server
+
+STOPPED_EARLY = 75
+PROGRESS = re.compile(r" *(\d+)%  (\d+/\d+ runs.*)")
+
+
+def run(
+    spec: Spec, output: str | os.PathLike[str] | None = None, *, ranks: int | None = None
+) -> xr.Dataset:
+    """Does the runs that `output` lacks, and loads it. With `ranks` they run under mpirun.
+
+    An interrupt stops the sweep in order, and the same call then goes on with it.
+    """
+    launcher = [] if ranks is None else ["mpirun", "-np", str(ranks)]
+    with _written(spec) as file, _progress_bar() as show:
+        output = Path(output or file.default_output).expanduser().absolute()
+        _call(file, "run", "-o", str(output), "--progress-every=0.2s", launcher=launcher, show=show)
+    return load(output)
+
+
+def plan(spec: Spec) -> dict[str, Any]:
+    """`perfsweep plan --json`: what the sweep will cost."""
+    with _written(spec) as file:
+        answer: dict[str, Any] = json.loads(_call(file, "plan", "--json"))
+    return answer
+
+
+def check(spec: Spec) -> None:
+    """Prints `perfsweep check`'s tests of the problem, and raises RuntimeError if one fails."""
+    with _written(spec) as file:
+        print(_call(file, "check"), end="")
+
+
+@contextlib.contextmanager
+def _written(spec: Spec) -> Iterator[SpecFile]:
+    with tempfile.TemporaryDirectory() as directory:
+        yield spec_file(spec, Path(directory))
+
+
+@contextlib.contextmanager
+def _progress_bar() -> Iterator[Callable[[str], None]]:
+    """Gives a function that shows one of the program's lines, as progress or as a note."""
+    with tqdm(total=100, bar_format="{percentage:3.0f}% |{bar:30}| {desc}", leave=False) as bar:
+
+        def show(line: str) -> None:
+            if progress := PROGRESS.fullmatch(line):
+                bar.n = int(progress[1])
+                bar.set_description_str(progress[2])
+            else:
+                bar.write(line, file=sys.stderr)
+
+        yield show
+
+
+def _call(
+    file: SpecFile,
+    command: str,
+    *options: str,
+    launcher: list[str] | None = None,
+    show: Callable[[str], None] = lambda line: print(line, file=sys.stderr),
+) -> str:
+    """The program's standard output. Its errors become exceptions."""
+    said: list[str] = []
+
+    def hear(line: str) -> None:
+        # An error's message is kept for its exception, with all that follows it.
+        if said or re.match("perfsweep: (?!warning)", line):
+            said.append(line.removeprefix("perfsweep: ").replace(str(file.path), "the spec"))
+        else:
+            show(line)
+
+    arguments = [*(launcher or []), find_program(), command, str(file.path), *options]
+    with socket.socket(socket.AF_UNIX) as listener, tempfile.TemporaryFile() as output:
+        environment = {"PERFSWEEP_PYTHON": sys.executable, **os.environ}
+        if file.classes:
+            environment["PERFSWEEP_TRACER"] = str(file.path.with_name("tracer"))
+            listener.bind(environment["PERFSWEEP_TRACER"])
+            listener.listen()
+        with _started(arguments, environment, output) as process:
+            _attend(process, listener if file.classes else None, Server(file.classes), hear)
+        output.seek(0)
+        printed = output.read().decode(errors="replace")
+    # mpirun adds a box of its own to a rank's message.
+    message = "\n".join(said).partition("\n--------")[0]
+    if process.returncode == 2:
+        raise BadInputError(message)
+    if process.returncode == STOPPED_EARLY:
+        raise InterruptedError("the sweep was stopped; the same call goes on with it")
+    if process.returncode != 0:
+        raise RuntimeError(
+            message or f"`perfsweep {command}` ended with status {process.returncode}\n{printed}"
+        )
+    return printed
+
+
+@contextlib.contextmanager
+def _started(
+    arguments: list[str], environment: dict[str, str], output: Any
+) -> Iterator[subprocess.Popen[bytes]]:
+    """The program, which is asked to stop in order after an exception, or when this process dies.
+
+    It has a session of its own, since mpirun would kill its ranks on an interrupt. SIGUSR1 is the
+    signal that mpirun passes on.
+    """
+    prctl, set_parent_death_signal = ctypes.CDLL(None).prctl, 1
+    with subprocess.Popen(
+        arguments,
+        stdin=subprocess.DEVNULL,
+        stdout=output,
+        stderr=subprocess.PIPE,
+        bufsize=0,
+        env=environment,
+        start_new_session=True,
+        preexec_fn=lambda: prctl(set_parent_death_signal, int(signal.SIGUSR1)),
+    ) as process:
+        try:
+            yield process
+        except BaseException:
+            process.send_signal(signal.SIGUSR1)
+            process.communicate()
+            raise
+
+
+def _attend(
+    process: subprocess.Popen[bytes],
+    listener: socket.socket | None,
+    server: Server,
+    hear: Callable[[str], None],
+) -> None:
+    """Traces classes when the program asks, and passes on its lines, until it ends."""
+    assert process.stderr is not None
+    while True:
+        ready, _, _ = select.select([process.stderr, *([listener] if listener else [])], [], [])
+        if listener is not None and process.stderr not in ready:
+            server.serve(listener.accept()[0])
+        elif line := process.stderr.readline():
+            hear(line.decode(errors="replace").rstrip("\n"))
+        else:
+            return

@@ -1,0 +1,171 @@
+"""Finds the class that a spec names, and reads its keys and its source."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import hashlib
+import importlib.util
+import inspect
+import sys
+import textwrap
+import typing
+from pathlib import Path
+from typing import Any
+
+from ..classes import Classifier, Problem, Rule
+from .graph import Json
+from .surroundings import PlacedError, place_of
+
+BASES = {"problem": (Problem, Classifier), "rule": (Rule,), "class": (Problem, Classifier, Rule)}
+NEEDED = {
+    Problem: ["start(rng)", "sample(deployed, epsilon, rng)", "loss(theta, z)"],
+    Classifier: [
+        "start(rng)",
+        "respond(deployed, epsilon, x, y)",
+        "score(theta, x)",
+        "loss(theta, z)",
+    ],
+    Rule: ["step(theta, state, oracle, gamma, n, rng)"],
+}
+
+
+def classes_in(path: Path) -> list[type]:
+    """Runs the file as a module, which may import its neighbours."""
+    name = f"_perfsweep_{hashlib.sha256(bytes(path)).hexdigest()[:16]}"
+    specification = importlib.util.spec_from_file_location(name, path)
+    assert specification is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(specification)
+    sys.path.insert(0, str(path.parent))
+    try:
+        # Compiled here, so that no byte code is cached: that would miss an edit within one second.
+        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    except SyntaxError as error:
+        raise PlacedError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
+    except (Exception, SystemExit) as error:
+        raise PlacedError(f"{place_of(error) or path}: {type(error).__name__}: {error}") from None
+    finally:
+        sys.path.remove(str(path.parent))
+    return [
+        value
+        for value in vars(module).values()
+        if isinstance(value, type) and value.__module__ == name
+    ]
+
+
+def choose(classes: list[type], sort: str, name: str, file: str) -> type:
+    """A class that only serves as the base of another in the file does not count as a choice."""
+    suited = [cls for cls in classes if issubclass(cls, BASES[sort])]
+    chosen = [cls for cls in suited if cls.__name__ == name]
+    if not name:
+        complete = [cls for cls in suited if not missing_methods(cls)]
+        chosen = complete or suited
+    if len(chosen) == 1:
+        return chosen[0]
+    if not suited:
+        bases = " or ".join(f"perfsweep.{base.__name__}" for base in BASES[sort])
+        raise PlacedError(f"{file} has no class that derives from {bases}")
+    choices = ", ".join(f'"{Path(file).name}:{cls.__name__}"' for cls in suited)
+    raise PlacedError(
+        f"{file} has {'no ' + sort + ' ' + name if name else 'several'}; name one of {choices}"
+    )
+
+
+def missing_methods(cls: type) -> list[str]:
+    needed = next(methods for base, methods in NEEDED.items() if issubclass(cls, base))
+    return [method for method in needed if not hasattr(cls, method.partition("(")[0])]
+
+
+def keys_of(cls: type) -> list[Json]:
+    keys = []
+    for name, hint in typing.get_type_hints(cls).items():
+        origin = typing.get_origin(hint) or hint
+        if (
+            name.startswith("_")
+            or origin is typing.ClassVar
+            or (name == "features" and issubclass(cls, Classifier))
+        ):
+            continue
+        kinds = {
+            bool: "flag",
+            int: "whole",
+            float: "number",
+            str: "text",
+            typing.Literal: "word",
+            tuple: "numbers",
+            list: "numbers",
+        }
+        kind = kinds.get(origin)
+        if kind is None or not hasattr(cls, name):
+            raise PlacedError(
+                f"{cls.__name__}.{name} is annotated, so it is a key. It needs a default, and "
+                "one of the types float, int, bool, str, Literal[…] or tuple[float, ...]. "
+                "A constant needs no annotation"
+            )
+        default, choices = getattr(cls, name), typing.get_args(hint)
+        if kind == "numbers" and choices[:1] == (int,):
+            kind = "wholes"
+        keys.append(
+            {
+                "name": name,
+                "type": kind,
+                "default": _converted(kind, default, f"{cls.__name__}.{name}"),
+                "choices": choices if kind == "word" else [],
+            }
+        )
+    return keys
+
+
+def _converted(kind: str, value: Any, name: str) -> Any:
+    """The value as a key of this kind holds it."""
+    try:
+        if kind in ("numbers", "wholes"):
+            return tuple(_converted(kind[:-1], item, name) for item in value)
+        converted = {"flag": bool, "whole": int, "number": float}.get(kind, str)(value)
+        if converted == value and (kind != "number" or abs(converted) < float("inf")):
+            return converted
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise PlacedError(
+        f"the default {value!r} of {name} is not a finite value of its annotated type"
+    )
+
+
+def typed_keys(cls: type, values: Json) -> Json:
+    """The program sends every number as a float."""
+    return {
+        key["name"]: _converted(key["type"], values[key["name"]], key["name"])
+        for key in keys_of(cls)
+    }
+
+
+def source_of(cls: type) -> str:
+    """For a class of a notebook, whose cell Python does not know: its methods, which it does."""
+    try:
+        return textwrap.dedent(inspect.getsource(cls))
+    except (OSError, TypeError):
+        bases = ", ".join(base.__name__ for base in cls.__bases__)
+        lines = [f"class {cls.__name__}({bases}):\n"]
+        lines += [f"    {name} = {getattr(cls, name)!r}\n" for name in inspect.get_annotations(cls)]
+        for member in vars(cls).values():
+            with contextlib.suppress(OSError, TypeError):
+                function = getattr(member, "fget", member)
+                lines.append(
+                    "\n" + textwrap.indent(textwrap.dedent(inspect.getsource(function)), "    ")
+                )
+        return "".join(lines)
+
+
+def syntax_hash(source: str) -> str:
+    """Comments, docstrings and layout do not count."""
+    try:
+        tree = ast.parse(source)
+    except SyntaxError:
+        return hashlib.sha256(source.encode()).hexdigest()
+    for node in ast.walk(tree):
+        if (
+            isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
+            and ast.get_docstring(node) is not None
+        ):
+            del node.body[0]
+    return hashlib.sha256(ast.unparse(tree).encode()).hexdigest()

@@ -1,0 +1,43 @@
+#include "kernels/compiled_problem.hpp"
+
+#include <algorithm>
+
+#include "kernels/machine.hpp"
+#include "program/gradient.hpp"
+
+namespace perfsweep::kernels {
+
+CompiledProblem::CompiledProblem(Target target, const program::Formulas& formulas)
+    : target(target), parameters(formulas.loss.inputs.at(0)), on_rows(formulas.score.has_value()) {
+  using program::Term;
+  std::vector<std::uint32_t> sizes = formulas.sample.inputs;
+  sizes.insert(sizes.begin(), parameters);
+  program::Builder builder(sizes);
+  std::vector<Term> inputs;
+  for (std::uint32_t i = 0; i < sizes.size(); ++i) inputs.push_back(builder.input(i));
+
+  const Term z = builder.call(formulas.sample, {inputs.begin() + 1, inputs.end()}).at(0);
+  const Term value = builder.call(formulas.loss, {inputs[theta], z}).at(0);
+  const Term slope = program::gradient(value, inputs[theta]);
+  Term correct = builder.constant(0);
+  if (on_rows) {
+    const Term score = builder.call(*formulas.score, {inputs[theta], z}).at(0);
+    correct =
+        builder.apply(program::Op::equal, {0 < score, 0 < inputs[row][inputs[row].size() - 1]});
+  }
+  gradient = builder.finish({slope});
+  loss = builder.finish({value});
+  everything = builder.finish({slope, value, correct});
+  if (formulas.risk) {
+    const Term risk =
+        builder.call(*formulas.risk, {inputs[theta], inputs[deployed], inputs[epsilon]}).at(0);
+    expectation = builder.finish({program::gradient(risk, inputs[theta]), risk});
+  }
+
+  // More lanes share the cost of starting each instruction, until the arrays outgrow the nearest
+  // cache. A program that is far too large for that fills the vectors with one run's elements.
+  const std::size_t footprint = Machine::footprint(gradient, target);
+  lanes = footprint > 20'000 ? 1 : std::clamp<std::size_t>(6144 / footprint / 16 * 16, 16, 256);
+}
+
+}  // namespace perfsweep::kernels

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "core/target.hpp"
+#include "program/functions.hpp"
+
+namespace perfsweep::kernels {
+
+/// A problem's formulas, joined into the programs that answer an oracle's queries. Each takes θ,
+/// the deployed model, ε and, for a classifier, a row with its label.
+struct CompiledProblem {
+  enum Input : std::size_t { theta, deployed, epsilon, row };
+
+  CompiledProblem(Target target, const program::Formulas& formulas);
+
+  Target target;
+  std::size_t parameters;
+  bool on_rows;
+  /// Of one sample: ∇ℓ; ℓ; and ∇ℓ, ℓ and whether a classifier predicts its label.
+  program::Program gradient, loss, everything;
+  /// ∇₁J and J, where the problem has a formula for them.
+  std::optional<program::Program> expectation;
+  /// How many lanes suit the cache.
+  std::size_t lanes;
+};
+
+}  // namespace perfsweep::kernels

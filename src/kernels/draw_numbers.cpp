@@ -1,0 +1,162 @@
+#include <algorithm>
+#include <array>
+#include <numbers>
+
+#include "kernels/dispatch.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/draw_numbers.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/instruction.hpp"
+#include "kernels/philox-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace perfsweep::kernels::HWY_NAMESPACE {
+
+constexpr std::size_t together = std::min<std::size_t>(4, DrawRequest::granule / N);
+static_assert(DrawRequest::granule % (together * N) == 0);
+
+/// Σ cₖ zᵏ. The even and the odd terms are two chains, which overlap.
+template <std::size_t Count>
+HWY_INLINE Vec polynomial(const std::array<double, Count>& c, Vec z) {
+  static_assert(Count % 2 == 0);
+  const Vec square = z * z;
+  Vec even = all(c[Count - 2]), odd = all(c[Count - 1]);
+  PERFSWEEP_UNROLL
+  for (std::size_t k = Count - 2; k > 0; k -= 2) {
+    even = hn::MulAdd(even, square, all(c[k - 2]));
+    odd = hn::MulAdd(odd, square, all(c[k - 1]));
+  }
+  return hn::MulAdd(odd, z, even);
+}
+
+/// −2 log u for a normal number u = 2ᵉm, with m between √½ and √2. There log m is 2 artanh s, where
+/// s = (m − 1)/(m + 1), and ten terms of that series leave a relative error below 3e-17.
+HWY_INLINE Vec minus_twice_log(Vec u) {
+  static constexpr auto series = [] {
+    std::array<double, 10> c{};
+    for (std::size_t k = 0; k < c.size(); ++k) c[k] = -4 / (2.0 * k + 1);
+    return c;
+  }();
+  const Words root_half = hn::BitCast(wide, all(std::numbers::sqrt2 / 2));
+  const Words shifted = hn::BitCast(wide, u) + (hn::BitCast(wide, all(1)) - root_half);
+  const Vec m = hn::BitCast(tag, hn::And(shifted, hn::Set(wide, (1ULL << 52) - 1)) + root_half);
+  // With the exponent of 2⁵², the lowest bits count as a whole number.
+  const Vec e =
+      hn::BitCast(tag, hn::Or(hn::ShiftRight<52>(shifted), hn::BitCast(wide, all(0x1p52)))) -
+      all(0x1p52 + 1023);
+  const Vec s = (m - all(1)) / (m + all(1));
+  return hn::MulAdd(s, polynomial(series, s * s), e * all(-2 * std::numbers::ln2));
+}
+
+/// cos(2πv) for v in (0, 1), which is sin(2πt) at t = |v − ½| − ¼. Since |t| ≤ ¼, twelve terms of
+/// the sine's series leave an error below 1e-20.
+HWY_INLINE Vec cos_of_turns(Vec v) {
+  static constexpr auto series = [] {
+    constexpr double turn = 2 * std::numbers::pi;
+    std::array<double, 12> c{turn};
+    for (std::size_t k = 1; k < c.size(); ++k) {
+      c[k] = -c[k - 1] * turn * turn / (2.0 * k * (2.0 * k + 1));
+    }
+    return c;
+  }();
+  const Vec t = hn::Abs(v - all(0.5)) - all(0.25);
+  return t * polynomial(series, t * t);
+}
+
+/// The streams of consecutive samples, read word by word as Random reads them. Each stage goes
+/// through all the samples before the next begins, so that the processor overlaps their long
+/// chains.
+class Streams {
+ public:
+  explicit Streams(const DrawRequest& request) : request_(request), count_(request.count) {}
+
+  /// (m + ½)/2⁵², where m is the first 52 bits of two words.
+  void read_uniform(std::size_t position, double* values) {
+    const std::uint64_t* high = word(position);
+    const std::uint64_t* low = word(position + 1);
+    for (std::size_t i = 0; i < count_; i += N) {
+      const Words bits = hn::Or(hn::ShiftLeft<32>(hn::Load(wide, high + i)),
+                                hn::And(hn::Load(wide, low + i), hn::Set(wide, 0xFFFFFFFF)));
+      // With the exponent of 1 these bits are 1 + m/2⁵², and the subtraction is exact.
+      const Vec above_one =
+          hn::BitCast(tag, hn::Or(hn::ShiftRight<12>(bits), hn::BitCast(wide, all(1))));
+      store(above_one - all(1 - 0x1p-53), values + i);
+    }
+  }
+
+  /// Box–Muller: √(−2 log U) cos(2πV).
+  void read_normal(std::size_t position, double* values) {
+    HWY_ALIGN double turns[DrawRequest::most];
+    read_uniform(position, values);
+    read_uniform(position + 2, turns);
+    for (std::size_t i = 0; i < count_; i += N)
+      store(minus_twice_log(load(values + i)), values + i);
+    for (std::size_t i = 0; i < count_; i += N) {
+      store(hn::Sqrt(load(values + i)) * cos_of_turns(load(turns + i)), values + i);
+    }
+  }
+
+  void read_sign(std::size_t position, std::size_t bit, double* values) {
+    const std::uint64_t* words = word(position);
+    for (std::size_t i = 0; i < count_; i += N) {
+      const auto is_set =
+          hn::TestBit(hn::Load(wide, words + i), hn::Set(wide, std::uint64_t{1} << bit));
+      store(hn::IfThenElse(hn::RebindMask(tag, is_set), all(1), all(-1)), values + i);
+    }
+  }
+
+ private:
+  /// One word of each sample. It lasts until a word of the second block after it is asked for.
+  const std::uint64_t* word(std::size_t position) {
+    if (position / 4 != block_) make_block(position / 4);
+    return words_[position % 8];
+  }
+
+  HWY_NOINLINE void make_block(std::size_t block) {
+    block_ = block;
+    const std::uint64_t seed = request_.seed, first = request_.first;
+    const Purpose purpose = request_.purpose;
+    auto* const kept = &words_[block % 2 * 4];
+    for (std::size_t i = 0, count = count_; i < count; i += together * N) {
+      Words words[together][4];
+      philox(seed, purpose, first + i, static_cast<std::uint32_t>(block), words);
+      PERFSWEEP_UNROLL
+      for (std::size_t v = 0; v < together * 4; ++v) {
+        hn::Store(words[v / 4][v % 4], wide, kept[v % 4] + i + v / 4 * N);
+      }
+    }
+  }
+
+  const DrawRequest& request_;
+  const std::size_t count_;
+  std::size_t block_ = -1;
+  HWY_ALIGN std::uint64_t words_[8][DrawRequest::most];
+};
+
+void draw_numbers(const DrawRequest& request) {
+  Streams streams(request);
+  double* next = request.values;
+  for (const program::Node* node : request.nodes) {
+    const std::size_t first_word = node->indices[0];
+    for (std::size_t i = 0; i < node->size; ++i, next += request.count) {
+      if (node->op == program::Op::normal) {
+        streams.read_normal(first_word + 4 * i, next);
+      } else if (node->op == program::Op::uniform) {
+        streams.read_uniform(first_word + 2 * i, next);
+      } else {
+        streams.read_sign(first_word + i / 32, i % 32, next);
+      }
+    }
+  }
+}
+
+}  // namespace perfsweep::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+void perfsweep::kernels::draw_numbers_on(Target target, const DrawRequest& request) {
+  PERFSWEEP_FOR_TARGET(target, draw_numbers)(request);
+}
+#endif

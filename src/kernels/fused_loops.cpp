@@ -1,0 +1,289 @@
+#include "kernels/fused_loops.hpp"
+
+#ifdef PERFSWEEP_HAS_XBYAK
+#include <xbyak/xbyak.h>
+
+#include <algorithm>
+#include <bit>
+#include <deque>
+#include <map>
+#include <set>
+
+namespace perfsweep::kernels {
+namespace {
+
+using program::Op;
+using Xbyak::Ymm;
+
+bool is_fusable(const Instruction& instruction) {
+  using enum Op;
+  constexpr std::array ops = {negative, absolute, sqrt,       add,   subtract,
+                              multiply, divide,   maximum,    less,  multiply_add,
+                              minimum,  equal,    less_equal, chain, where};
+  return instruction.node != nullptr && std::ranges::count(ops, instruction.node->op) > 0;
+}
+
+/// For each instruction, the position of the last one that reads its result. An output's is past
+/// the end. Memory is used again for other results, so this goes backwards.
+std::vector<std::size_t> last_readers(std::span<const Instruction> instructions,
+                                      std::span<const double* const> outputs) {
+  std::map<const double*, std::size_t> reader;
+  for (const double* output : outputs) reader[output] = instructions.size();
+  std::vector<std::size_t> last(instructions.size());
+  for (std::size_t i = instructions.size(); i-- > 0;) {
+    const auto read = reader.extract(instructions[i].result);
+    last[i] = read ? read.mapped() : i;
+    for (const Instruction::Operand& operand : instructions[i].operands) {
+      reader.try_emplace(operand.values, i);
+    }
+  }
+  return last;
+}
+
+/// Writes AVX2 code. In a loop, rdx is the offset within a whole array, and rcx that within a row.
+class Loops : public Xbyak::CodeGenerator {
+ public:
+  Loops(std::span<const Instruction> instructions, std::span<const double* const> outputs,
+        std::size_t width)
+      : CodeGenerator(most_bytes_each * (instructions.size() + 1), Xbyak::DontSetProtectRWE),
+        instructions_(instructions),
+        last_reader_(last_readers(instructions, outputs)),
+        width_(width) {
+    for (const Instruction& instruction : instructions) own_arrays_.insert(instruction.result);
+    write_constant(zero_, 0);
+    write_constant(one_, 1);
+    write_constant(minus_zero_, -0.0);
+  }
+
+  std::vector<const Instruction*> schedule() {
+    std::vector<const Instruction*> all;
+    for (std::size_t first = 0; first < instructions_.size();) {
+      const Stretch stretch = stretch_from(first);
+      all.push_back(stretch.end - first > 1 ? &write_loop(stretch) : &instructions_[first]);
+      first = stretch.end;
+    }
+    setProtectModeRE();
+    return all;
+  }
+
+ private:
+  static constexpr std::size_t most_bytes_each = 1024;
+  static constexpr int vector_bytes = 32;
+  /// The registers after these hold an instruction's operands and its intermediate value.
+  static constexpr int result_registers = 12;
+
+  /// Instructions whose results have one size, and the most of those that are in use at once.
+  struct Stretch {
+    std::size_t first, end;
+    int registers;
+  };
+
+  Stretch stretch_from(std::size_t first) const {
+    constexpr std::size_t longest = 200;
+    const Instruction& leader = instructions_[first];
+    std::multiset<std::size_t> releases;
+    std::size_t end = first, registers = 0;
+    for (; end < std::min(instructions_.size(), first + longest); ++end) {
+      const Instruction& next = instructions_[end];
+      releases.erase(end);
+      if (!is_fusable(next) || next.count != leader.count || next.lanes != leader.lanes ||
+          std::ssize(releases) == result_registers) {
+        break;
+      }
+      releases.insert(std::max(last_reader_[end], end + 1));
+      registers = std::max(registers, releases.size());
+    }
+    return {first, std::max(end, first + 1), static_cast<int>(registers)};
+  }
+
+  const Instruction& write_loop(const Stretch& stretch) {
+    const Instruction& leader = instructions_[stretch.first];
+    const std::size_t row_length = leader.lanes == 1 ? width_ : leader.lanes;
+    // Several vectors go through each operation together, which hides its latency.
+    int vectors = 4;
+    while (vectors * stretch.registers > result_registers || row_length % (4UL * vectors) != 0)
+      vectors /= 2;
+    pointers_.clear();
+    align(32);
+    Xbyak::Label next_row, next_vector;
+    L(next_row);
+    xor_(ecx, ecx);
+    L(next_vector);
+    write_body(stretch, vectors);
+    add(edx, vector_bytes * vectors);
+    add(ecx, vector_bytes * vectors);
+    cmp(ecx, row_length * sizeof(double));
+    jb(next_vector, T_NEAR);
+    cmp(edx, leader.count * sizeof(double));
+    jb(next_row, T_NEAR);
+    for (std::size_t i = pointers_.size(); i-- > 0;) pop(pointer_registers_.at(i));
+    vzeroupper();
+    ret();
+
+    // The entry comes after the loop, since only now is it known which arrays the loop uses.
+    Instruction& call = calls_.emplace_back();
+    call.run = getCurr<Instruction::Code>();
+    for (std::size_t i = 0; i < pointers_.size(); ++i) {
+      push(pointer_registers_.at(i));
+      load_pointer(pointer_registers_.at(i), pointers_[i].kept_at);
+    }
+    xor_(edx, edx);
+    jmp(next_row, T_NEAR);
+    return call;
+  }
+
+  void write_body(const Stretch& stretch, int vectors) {
+    // For each group of `vectors` registers: the array that it stands for, and its last reader.
+    std::vector<std::pair<const double*, std::size_t>> held(stretch.registers);
+    for (std::size_t i = stretch.first; i < stretch.end; ++i) {
+      const Instruction& instruction = instructions_[i];
+      const auto register_of = [&](auto entry, int vector) {
+        return Ymm(static_cast<int>(entry - held.begin()) * vectors + vector);
+      };
+      const auto operand = [&](int side, int vector) {
+        const Instruction::Operand& wanted = instruction.operands.at(side);
+        const auto found = std::ranges::find_if(held, [&](const auto& entry) {
+          return entry.first != nullptr && entry.first == wanted.values && entry.second >= i;
+        });
+        if (found != held.end()) return register_of(found, vector);
+        const Xbyak::Reg64 array = point_to(wanted.values, &wanted.values);
+        const Xbyak::Reg64& offset = wanted.row_step == 0 ? rcx : rdx;
+        vmovupd(Ymm(result_registers + side),
+                wanted.is_uniform ? ptr[array] : ptr[array + offset + vector * vector_bytes]);
+        return Ymm(result_registers + side);
+      };
+      const auto free =
+          std::ranges::find_if(held, [i](const auto& entry) { return entry.second <= i; });
+      for (int vector = 0; vector < vectors; ++vector) {
+        std::array<Ymm, 3> operands;
+        for (int side = 0; side < std::ssize(instruction.node->operands); ++side) {
+          operands.at(side) = operand(side, vector);
+        }
+        write_operation(instruction.node->op, register_of(free, vector), operands);
+        if (last_reader_[i] < stretch.end) continue;
+        const Xbyak::Reg64 array = point_to(instruction.result, &instruction.result);
+        vmovupd(ptr[array + rdx + vector * vector_bytes], register_of(free, vector));
+      }
+      *free = {instruction.result, last_reader_[i]};
+    }
+  }
+
+  /// As `compute` in elementwise-inl.hpp. The result's register may be an operand's.
+  void write_operation(Op op, const Ymm& result, const std::array<Ymm, 3>& operands) {
+    const auto& [a, b, c] = operands;
+    const Ymm& spare = ymm15;
+    switch (op) {
+      case Op::negative:
+        return vxorpd(result, a, every_lane(minus_zero_));
+      case Op::absolute:
+        vmovupd(spare, every_lane(minus_zero_));
+        return vandnpd(result, spare, a);
+      case Op::sqrt:
+        return vsqrtpd(result, a);
+      case Op::add:
+        return vaddpd(result, a, b);
+      case Op::subtract:
+        return vsubpd(result, a, b);
+      case Op::multiply:
+        return vmulpd(result, a, b);
+      case Op::divide:
+        return vdivpd(result, a, b);
+      case Op::multiply_add:
+        vmulpd(spare, a, b);
+        return vaddpd(result, spare, c);
+      case Op::maximum:
+      case Op::minimum:
+        // These give b if either is NaN.
+        op == Op::maximum ? vmaxpd(spare, a, b) : vminpd(spare, a, b);
+        vcmpunordpd(ymm14, a, a);
+        return vblendvpd(result, spare, a, ymm14);
+      case Op::chain:
+        vcmpeqpd(spare, a, every_lane(zero_));
+        vmulpd(result, a, b);
+        return vandnpd(result, spare, result);
+      case Op::where:
+        vcmpeqpd(spare, a, every_lane(zero_));
+        return vblendvpd(result, b, c, spare);
+      default:
+        op == Op::less    ? vcmplt_oqpd(result, a, b)
+        : op == Op::equal ? vcmpeqpd(result, a, b)
+                          : vcmple_oqpd(result, a, b);
+        return vandpd(result, result, every_lane(one_));
+    }
+  }
+
+  /// A register with the address that is kept at `kept_at`. The first arrays of a loop get one for
+  /// good. Two inputs that are one array now may be bound to different ones later.
+  Xbyak::Reg64 point_to(const double* array, const void* kept_at) {
+    const bool is_own = own_arrays_.contains(array);
+    const auto known = std::ranges::find_if(pointers_, [&](const Pointer& pointer) {
+      return is_own ? pointer.array == array : pointer.kept_at == kept_at;
+    });
+    if (known != pointers_.end()) return pointer_registers_.at(known - pointers_.begin());
+    if (pointers_.size() == pointer_registers_.size()) {
+      load_pointer(rax, kept_at);
+      return rax;
+    }
+    pointers_.push_back({array, kept_at});
+    return pointer_registers_.at(pointers_.size() - 1);
+  }
+
+  void load_pointer(const Xbyak::Reg64& to, const void* kept_at) {
+    mov(to, reinterpret_cast<std::uintptr_t>(kept_at));
+    mov(to, ptr[to]);
+  }
+
+  void write_constant(Xbyak::Label& label, double value) {
+    L(label);
+    for (int lane = 0; lane < 4; ++lane) dq(std::bit_cast<std::uint64_t>(value));
+  }
+
+  Xbyak::Address every_lane(const Xbyak::Label& constant) { return ptr[rip + constant]; }
+
+  struct Pointer {
+    const double* array;
+    const void* kept_at;
+  };
+  const std::array<Xbyak::Reg64, 12> pointer_registers_ = {rsi, rdi, r8,  r9,  r10, r11,
+                                                           rbx, rbp, r12, r13, r14, r15};
+  std::vector<Pointer> pointers_;
+  /// The results of the instructions, which stay where they are.
+  std::set<const double*> own_arrays_;
+  Xbyak::Label zero_, one_, minus_zero_;
+  std::span<const Instruction> instructions_;
+  std::vector<std::size_t> last_reader_;
+  std::size_t width_;
+  std::deque<Instruction> calls_;
+};
+
+}  // namespace
+}  // namespace perfsweep::kernels
+#endif
+
+namespace perfsweep::kernels {
+
+Schedule fuse_loops(std::span<const Instruction> instructions,
+                    [[maybe_unused]] std::span<const double* const> outputs,
+                    [[maybe_unused]] Target target) {
+#ifdef PERFSWEEP_HAS_XBYAK
+  if (target == Target::avx2 || target == Target::avx512) {
+    try {
+      const auto loops =
+          std::make_shared<Loops>(instructions, outputs, instruction_set(target).width);
+      return {loops->schedule(), loops};
+    } catch (const Xbyak::Error& error) {
+      // Some systems forbid a program to make code.
+      if (error != Xbyak::ERR_CANT_PROTECT) throw;
+    }
+  }
+#endif
+  return as_they_are(instructions);
+}
+
+Schedule as_they_are(std::span<const Instruction> instructions) {
+  Schedule schedule;
+  for (const Instruction& instruction : instructions) schedule.instructions.push_back(&instruction);
+  return schedule;
+}
+
+}  // namespace perfsweep::kernels

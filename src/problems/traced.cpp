@@ -1,0 +1,169 @@
+#include "problems/traced.hpp"
+
+#include <algorithm>
+
+#include "core/variables.hpp"
+#include "problems/vectors.hpp"
+#include "program/evaluate.hpp"
+#include "program/functions.hpp"
+
+namespace perfsweep::problems {
+namespace {
+
+using program::Numbers;
+
+Numbers numbers_of(const Vector& vector) { return {vector.begin(), vector.end()}; }
+
+/// What a traced Problem and a traced Classifier share.
+template <class Base>
+class TracedModel : public Base, public program::HasFormulas {
+ public:
+  TracedModel(const TracedClass& traced, const std::string& key)
+      : functions_(program::parse_functions(traced.program_for(key))),
+        gradient_(program::differentiate(program("loss"))) {
+    // The points of this tracing are its neighbours in the sorted map.
+    const std::string stem = key + " at epsilon";
+    for (auto point = traced.programs.lower_bound(stem);
+         point != traced.programs.end() && point->first.starts_with(stem); ++point) {
+      for (const auto& [name, function] : program::parse_functions(point->second)) {
+        points_[name][point->first.substr(key.size())] =
+            to_vector(program::evaluate(function.program, {}).at(0));
+      }
+    }
+  }
+
+  Eigen::Index parameters() const override { return program("loss").inputs.at(0); }
+  Vector start(Random& random) const override { return call(program("start"), {}, random); }
+  double loss(const Vector& theta, const Vector& z) const override {
+    return call(program("loss"), {numbers_of(theta), numbers_of(z)})[0];
+  }
+  Vector gradient(const Vector& theta, const Vector& z) const override {
+    return call(gradient_, {numbers_of(theta), numbers_of(z)});
+  }
+
+  std::optional<Vector> stable_point(double epsilon) const override {
+    return point("stable_point", epsilon);
+  }
+  std::optional<Vector> performative_optimum(double epsilon) const override {
+    return point("optimal_point", epsilon);
+  }
+
+  std::vector<std::string> measure_names() const override {
+    return has("measures") ? functions_.at("measures").names : std::vector<std::string>();
+  }
+  std::vector<double> measures(const Deployment& deployed) const override {
+    std::vector<double> values;
+    for (const Numbers& measure :
+         program::evaluate(program("measures"), {numbers_of(deployed.theta), {deployed.epsilon}})) {
+      values.push_back(measure.at(0));
+    }
+    return values;
+  }
+
+  std::optional<Constants> constants(const Region& region) const override {
+    if (!has("constants")) return {};
+    const std::vector<std::string>& names = functions_.at("constants").names;
+    const std::vector<Numbers> values =
+        program::evaluate(program("constants"), {{region.epsilon},
+                                                 {region.radius},
+                                                 {region.batch},
+                                                 {region.gamma},
+                                                 numbers_of(region.start),
+                                                 {region.initial_risk}});
+    Constants constants;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      for (const auto& [variable, member] : constant_definitions) {
+        if (names[i] == name_of(variable)) constants.*member = values[i][0];
+      }
+      if (names[i] == "convex") constants.convex = values[i][0] != 0;
+      if (names[i] == "global") constants.global = values[i][0] != 0;
+    }
+    return constants;
+  }
+
+ protected:
+  bool has(const char* name) const { return functions_.contains(name); }
+  const program::Program& program(const char* name) const { return functions_.at(name).program; }
+
+  static Vector call(const program::Program& function, const std::vector<Numbers>& inputs) {
+    return to_vector(program::evaluate(function, inputs).at(0));
+  }
+  /// Afterwards `random` has moved on, so that a second call gets other draws.
+  static Vector call(const program::Program& function, const std::vector<Numbers>& inputs,
+                     Random& random) {
+    Vector result = to_vector(program::evaluate(function, inputs, random).at(0));
+    for (std::size_t words = program::words_drawn(function); words > 0; --words) random.bits();
+    return result;
+  }
+
+ private:
+  /// The tracer has called the method for each ε of the grid. At any other it is not known.
+  std::optional<Vector> point(const char* name, double epsilon) const {
+    const auto points = points_.find(name);
+    if (points == points_.end()) return {};
+    const auto found = points->second.find(point_key("", epsilon));
+    return found == points->second.end() ? Vector::Constant(parameters(), not_a_number)
+                                         : found->second;
+  }
+
+  program::Functions functions_;
+  program::Program gradient_;
+  std::map<std::string, std::map<std::string, Vector>> points_;
+};
+
+class TracedProblem final : public TracedModel<Problem> {
+ public:
+  TracedProblem(const TracedClass& traced, const std::string& key) : TracedModel(traced, key) {
+    if (has("risk")) risk_gradient_ = program::differentiate(program("risk"));
+  }
+
+  Vector sample(const Deployment& deployed, Random& random) const override {
+    return call(program("sample"), {numbers_of(deployed.theta), {deployed.epsilon}}, random);
+  }
+  std::optional<Expectation> expectation(const Vector& theta,
+                                         const Deployment& deployed) const override {
+    if (!has("risk")) return {};
+    const std::vector<Numbers> inputs = {
+        numbers_of(theta), numbers_of(deployed.theta), {deployed.epsilon}};
+    return Expectation{call(program("risk"), inputs)[0], call(risk_gradient_, inputs)};
+  }
+  program::Formulas formulas() const override {
+    return {program("sample"), program("loss"),
+            has("risk") ? std::optional(program("risk")) : std::nullopt};
+  }
+
+ private:
+  program::Program risk_gradient_;
+};
+
+class TracedClassifier final : public TracedModel<Classifier> {
+ public:
+  using TracedModel::TracedModel;
+
+  Vector respond(const Deployment& deployed, Vector row) const override {
+    return call(program("respond"),
+                {numbers_of(deployed.theta), {deployed.epsilon}, numbers_of(row)});
+  }
+  double score(const Vector& theta, const Vector& z) const override {
+    return call(program("score"), {numbers_of(theta), numbers_of(z)})[0];
+  }
+  program::Formulas formulas() const override {
+    return {program("respond"), program("loss"), {}, program("score")};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Model> make_traced_model(const TracedClass& traced,
+                                         const std::set<std::string>& keys,
+                                         const Context& context) {
+  const std::string key = trace_key(keys, context.settings, context.rows.features());
+  try {
+    if (context.rows.empty()) return std::make_unique<TracedProblem>(traced, key);
+    return std::make_unique<TracedClassifier>(traced, key);
+  } catch (const BadInput& error) {
+    throw BadSetting("kind", "the program of " + traced.file + " cannot be used: " + error.what());
+  }
+}
+
+}  // namespace perfsweep::problems

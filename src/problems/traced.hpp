@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "core/experiment.hpp"
+#include "perfsweep/problem.hpp"
+
+namespace perfsweep::problems {
+
+/// Makes the problem or the classifier that was traced from Python for these settings. Its plain
+/// methods interpret the programs one number at a time, and its formulas go to the SIMD kernel.
+std::unique_ptr<Model> make_traced_model(const TracedClass& traced,
+                                         const std::set<std::string>& keys, const Context& context);
+
+}  // namespace perfsweep::problems

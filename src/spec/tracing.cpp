@@ -1,0 +1,184 @@
+#include "spec/tracing.hpp"
+
+#include <fmt/format.h>
+
+#include "core/method.hpp"
+#include "data/data_set.hpp"
+#include "problems/traced.hpp"
+#include "text/hash.hpp"
+
+namespace perfsweep::spec {
+namespace {
+
+using nlohmann::json;
+
+/// Python traces a class once for each choice of its keys, and calls its points for each ε.
+constexpr std::size_t most_programs = 20'000;
+
+Key key_from(const json& described) {
+  using enum Key::Type;
+  static const std::map<std::string, Key::Type> types = {
+      {"flag", flag}, {"number", number},   {"whole", whole},  {"word", word},
+      {"text", text}, {"numbers", numbers}, {"wholes", wholes}};
+  Key key{described.at("name"), types.at(described.at("type")), {}, "a key of the class"};
+  const json& fallback = described.at("default");
+  key.fallback = fallback.is_boolean()  ? Value(fallback.get<bool>())
+                 : fallback.is_number() ? Value(fallback.get<double>())
+                 : fallback.is_string() ? Value(fallback.get<std::string>())
+                                        : Value(fallback.get<std::vector<double>>());
+  described.at("choices").get_to(key.words);
+  return key;
+}
+
+json question_about(const PythonClass& place, const char* ask) {
+  return {{"ask", ask}, {"path", place.path}, {"name", place.name}, {"sort", place.sort}};
+}
+
+void add_programs(Tracer& tracer, const Tracing& tracing, const std::vector<double>& epsilons,
+                  TracedClass& traced) {
+  if (traced.programs.contains(tracing.key)) return;
+  json question = tracing.question("trace");
+  question["epsilons"] = epsilons;
+  const json answer = tracer.ask(question);
+  traced.programs[tracing.key] = answer.at("functions");
+  for (std::size_t i = 0; i < epsilons.size(); ++i) {
+    const json& points = answer.at("points").at(i);
+    if (!points.is_null()) traced.programs[point_key(tracing.key, epsilons[i])] = points;
+  }
+  if (traced.programs.size() > most_programs) {
+    throw BadInput(fmt::format(
+        "{} would be traced for more than {} combinations of its keys, and of ε for its points",
+        traced.file, most_programs));
+  }
+}
+
+/// The data set of one variant after another. Neighbours mostly have the same.
+class DataSets {
+ public:
+  explicit DataSets(const Spec& spec) : spec_(spec) {}
+
+  const data::DataSet& of(std::size_t variant) {
+    if (!spec_.inputs.kind->uses_data) return data_;
+    const Settings settings = data_settings(spec_.experiment, variant);
+    if (!settings_ || !data::same_data(*settings_, settings))
+      data_ = data::make_data_set(settings, spec_.inputs.table.get());
+    settings_ = settings;
+    return data_;
+  }
+
+ private:
+  const Spec& spec_;
+  std::optional<Settings> settings_;
+  data::DataSet data_;
+};
+
+void trace_variant(Tracer& tracer, Spec& spec, std::size_t variant, DataSets& data_sets) {
+  Experiment& experiment = spec.experiment;
+  const std::string rule_name = Method(experiment, variant).rule;
+  const auto rule_class = spec.inputs.python_rules.find(rule_name);
+  const bool has_python_rule = rule_class != spec.inputs.python_rules.end();
+  if (!experiment.traced && !has_python_rule) return;
+
+  const Settings settings = experiment.used_settings(variant);
+  const data::DataSet& data = data_sets.of(variant);
+  const Context context{settings, data.train, data.moving};
+  if (experiment.traced) {
+    const Tracing tracing = tracing_of(*spec.inputs.python_problem, *experiment.plugin_keys,
+                                       settings, data.train.features());
+    add_programs(tracer, tracing, experiment.grid.epsilon, *experiment.traced);
+  }
+  if (!has_python_rule) return;
+  const auto model = experiment.traced ? problems::make_traced_model(
+                                             *experiment.traced, *experiment.plugin_keys, context)
+                                       : spec.inputs.kind->make(context);
+  RuleRecord& rule = experiment.rules.at(rule_name);
+  add_programs(tracer, tracing_of(rule_class->second, rule.keys, settings, model->parameters()), {},
+               *rule.traced);
+}
+
+}  // namespace
+
+bool is_python_class(const std::string& value) {
+  return value.ends_with(".py") || value.find(".py:") != std::string::npos;
+}
+
+DescribedClass describe_class(Tracer& tracer, const std::string& file_and_name, const char* sort) {
+  const std::size_t end =
+      file_and_name.ends_with(".py") ? file_and_name.size() : file_and_name.rfind(".py:") + 3;
+  const std::filesystem::path file = file_and_name.substr(0, end);
+  DescribedClass described;
+  described.place = {std::filesystem::absolute(file).string(),
+                     file_and_name.substr(std::min(end + 1, file_and_name.size())), sort};
+  const json answer = tracer.ask(question_about(described.place, "describe"));
+  described.name = described.place.name = answer.at("name");
+  described.summary = answer.at("summary");
+  for (const json& key : answer.at("keys")) described.keys.push_back(key_from(key));
+  described.traced = {file.filename().string(), answer.at("source"), answer.at("syntax_hash"),
+                      answer.at("classifier")};
+  return described;
+}
+
+Tracing tracing_of(const PythonClass& place, const std::set<std::string>& keys,
+                   const Settings& settings, std::size_t length) {
+  Settings::Map values;
+  for (const std::string& key : keys) values[key] = settings.value(key);
+  return {place, Settings(std::move(values)), length, trace_key(keys, settings, length)};
+}
+
+json Tracing::question(const char* ask) const {
+  json whole = question_about(place, ask);
+  whole["length"] = length;
+  whole["keys"] = json::object();
+  for (const auto& [name, value] : keys.all())
+    whole["keys"][name] = std::visit([](const auto& content) { return json(content); }, value);
+  return whole;
+}
+
+void trace_classes(Tracer& tracer, Spec& spec) {
+  Experiment& experiment = spec.experiment;
+  DataSets data_sets(spec);
+  const std::ptrdiff_t runs =
+      std::ssize(spec.wanted) / static_cast<std::ptrdiff_t>(experiment.grid.variants());
+  for (std::size_t variant = 0; variant < experiment.grid.variants(); ++variant) {
+    const auto first = spec.wanted.begin() + static_cast<std::ptrdiff_t>(variant) * runs;
+    if (std::find(first, first + runs, true) == first + runs) continue;
+    try {
+      trace_variant(tracer, spec, variant, data_sets);
+    } catch (const BadSetting& error) {
+      throw spec.locate(error);
+    }
+  }
+  for (auto& [name, rule] : experiment.rules) {
+    if (rule.traced) rule.hash = hash_of_programs(*rule.traced);
+  }
+  if (!experiment.traced) return;
+  experiment.plugin_hash = hash_of_programs(*experiment.traced);
+  spec.inputs.kind = std::make_shared<ProblemKind>(traced_problem(experiment));
+}
+
+ProblemKind traced_problem(const Experiment& experiment) {
+  const auto make = [traced = *experiment.traced,
+                     keys = experiment.plugin_keys.value()](const Context& context) {
+    return problems::make_traced_model(traced, keys, context);
+  };
+  return {experiment.fixed.word("kind"), "", {}, experiment.traced->is_classifier, make};
+}
+
+bool has_same_formulas(const TracedClass& a, const TracedClass& b) {
+  bool any_in_common = false;
+  for (const auto& [key, program] : a.programs) {
+    const auto other = b.programs.find(key);
+    if (other == b.programs.end()) continue;
+    if (other->second != program) return false;
+    any_in_common = true;
+  }
+  return any_in_common || a.syntax_hash == b.syntax_hash;
+}
+
+std::string hash_of_programs(const TracedClass& traced) {
+  std::string hashes;
+  for (const auto& [key, program] : traced.programs) hashes += key + text::hash_of(program);
+  return text::hash_of(hashes);
+}
+
+}  // namespace perfsweep::spec

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "perfsweep/problem.hpp"
+#include "perfsweep/rule.hpp"
+#include "spec/python.hpp"
+#include "spec/spec.hpp"
+
+/// Problems and rules that are written in Python.
+namespace perfsweep::spec {
+
+/// Whether the value of `kind` or `rule` is FILE.py or FILE.py:Name.
+bool is_python_class(const std::string& value);
+
+/// What Python says of a class before it is traced. Its programs are still empty.
+struct DescribedClass {
+  PythonClass place;
+  std::string name, summary;
+  std::vector<Key> keys;
+  TracedClass traced;
+};
+
+/// `sort` is "problem", "rule", or "class" for either. Throws BadInput.
+DescribedClass describe_class(Tracer& tracer, const std::string& file_and_name, const char* sort);
+
+/// A variant's tracing of its problem or of its rule: the class, the values of its keys, and the
+/// length of x or θ.
+struct Tracing {
+  PythonClass place;
+  Settings keys;
+  std::size_t length;
+  std::string key;
+
+  /// The start of a question about it to the Tracer.
+  nlohmann::json question(const char* ask) const;
+};
+
+Tracing tracing_of(const PythonClass& place, const std::set<std::string>& keys,
+                   const Settings& settings, std::size_t length);
+
+/// Traces the spec's Python classes for each variant that has a wanted run, and completes its
+/// experiment and its inputs with the programs. Throws BadInput.
+void trace_classes(Tracer& tracer, Spec& spec);
+
+/// The problem of an experiment that holds its programs. It needs no Python.
+ProblemKind traced_problem(const Experiment& experiment);
+
+/// Whether two tracings of a class are of the same formulas. Those that both have decide, and where
+/// they have none in common, the sources do.
+bool has_same_formulas(const TracedClass& a, const TracedClass& b);
+
+std::string hash_of_programs(const TracedClass& traced);
+
+}  // namespace perfsweep::spec

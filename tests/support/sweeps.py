@@ -1,0 +1,55 @@
+import itertools
+import json
+
+import pytest
+
+import perfsweep
+from program import run
+
+TABLES = {
+    "method": "rule step schedule offset batch init radius geometry growth restart "
+    "momentum beta1 beta2 clip privacy_noise error_clip epoch tolerance history perturbation",
+    "data": "file rows flip test_fraction standardize sampling population",
+    "record": "checkpoints trajectory twin",
+    "grid": "T K epsilon seeds where",
+}
+TABLE_OF = {key: table for table, keys in TABLES.items() for key in keys.split()}
+
+
+class Sweeps:
+    """Writes specs from keywords, each of which goes to its table, and runs them."""
+
+    def __init__(self, directory):
+        self.directory = directory
+        self.numbers = itertools.count()
+
+    def spec(self, grid=None, data=None, **keys):
+        lines = {
+            f"{TABLE_OF.get(key, 'problem')}.{key}": value
+            for key, value in {"kind": "gaussian", **keys}.items()
+        }
+        lines |= {f"grid.{key}": value for key, value in (grid or {}).items()}
+        lines |= {f"data.{key}": value for key, value in (data or {}).items()}
+        path = self.directory / f"{next(self.numbers)}.toml"
+        path.write_text("".join(f"{key} = {json.dumps(value)}\n" for key, value in lines.items()))
+        return path
+
+    def file(self, *options, **keys):
+        spec = self.spec(**keys)
+        run("run", spec, "-o", spec.with_suffix(".h5"), *options)
+        return spec.with_suffix(".h5")
+
+    def __call__(self, *options, **keys):
+        """The results, without the axes that have one value."""
+        return perfsweep.load(self.file(*options, **keys)).load().squeeze()
+
+    def refusal(self, **keys):
+        spec = self.spec(**keys)
+        message = run("run", spec, "-o", spec.with_suffix(".h5"), expect=2).stderr
+        assert not spec.with_suffix(".h5").exists()
+        return message
+
+
+@pytest.fixture
+def sweep(tmp_path):
+    return Sweeps(tmp_path)
