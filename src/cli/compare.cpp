@@ -84,11 +84,11 @@ void print_comparisons(const rates::Comparisons& found) {
   AxisTable table(shown({"samples", request.by, "verdict", "ratio", "mean", "baseline", "seeds",
                          "best " + tune, "baseline's"}));
   for (const rates::Comparison& row : found.all) {
-    table.add(row.at, shown({std::isnan(row.samples) ? "-" : to_text(row.samples),
-                             to_text(row.method_side.value), to_text(row.standing),
-                             to_text(row.ratio), mean_text(row.method), mean_text(row.baseline),
-                             std::to_string(row.seeds), tuned_text(row.method_side),
-                             tuned_text(row.baseline_side)}));
+    table.add(row.at,
+              shown({std::isnan(row.samples) ? "-" : to_text(row.samples),
+                     to_text(row.method_side.value), to_text(row.standing), to_text(row.ratio),
+                     mean_text(row.method), mean_text(row.baseline), std::to_string(row.seeds),
+                     tuned_text(row.method_side), tuned_text(row.baseline_side)}));
   }
   table.print(fmt::format("{} as a ratio to that of {} = {}, with 95% intervals; {} is better",
                           request.metric, request.by, to_text(found.all[0].baseline_side.value),
@@ -121,7 +121,8 @@ Action define_compare(CLI::App& command) {
   command.add_option("--by", request.by, "The axis whose values are the methods")
       ->type_name("AXIS")
       ->required();
-  command.add_option("--baseline", request.baseline, "The value to compare with (sgd, or the first)")
+  command
+      .add_option("--baseline", request.baseline, "The value to compare with (sgd, or the first)")
       ->type_name("VALUE");
   command.add_option("--tune", request.tune, "Take each method at its best value on this axis")
       ->type_name("AXIS");
