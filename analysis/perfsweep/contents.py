@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
@@ -24,7 +25,7 @@ class Entry:
     section: str
     name: str
     caption: str
-    draw: Callable[[], Figure]
+    draw: Callable[..., Figure]  # It takes the options of every figure.
 
 
 def metrics(data: xr.Dataset, chosen: str | None) -> list[str]:
@@ -137,9 +138,12 @@ def _floors(data: xr.Dataset, level: float | None, metric: str) -> Iterator[Entr
 
 
 def _traces(data: xr.Dataset) -> Iterator[Entry]:
+    # If every run draws alike, a figure against samples repeats the one against deployments.
+    rates = (data["samples"] / data["t"].where(data["t"] > 0)).values
+    units = ("t", "samples") if len(np.unique(rates[np.isfinite(rates)])) > 1 else ("t",)
     for variable in ("sps", "risk", "test_accuracy", "accuracy"):
         if variable in data:
-            yield from (_trace("traces", data, variable, against) for against in ("t", "samples"))
+            yield from (_trace("traces", data, variable, against) for against in units)
     for name, values in data.data_vars.items():
         is_trace = values.dims[-2:] == ("seed", "checkpoint")
         if is_trace and name not in PLACED | OWN_ROWS:

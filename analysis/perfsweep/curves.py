@@ -1,13 +1,13 @@
 """What a figure shows, apart from how it is laid out."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import words
+from . import labels, words
 from .dataset import Array, At, Value
 from .findings import Json
 
@@ -24,9 +24,11 @@ class Role:
     hollow: bool = False
     colour: str | None = None
     upright: bool = False  # A vertical line at the curve's one x.
+    sign: str = ""  # A marker here and there along a line.
+    is_series: bool = False  # Whether such markers are those of its place in the sweep.
 
 
-MEAN = Role()
+MEAN = Role(is_series=True)
 MEASURED = Role("measured", line="", marker="o")
 JOINED = Role(marker="o")
 FIT = Role("fit")
@@ -41,10 +43,11 @@ class Curve:
     x: Array
     y: Array
     band: tuple[Array, Array] | None = None
+    finding: str = ""  # For the legend, such as the fitted exponent.
 
     def at_points(self, kept: NDArray[Any]) -> "Curve":
         band = (self.band[0][kept], self.band[1][kept]) if self.band else None
-        return Curve(self.at, self.role, self.x[kept], self.y[kept], band)
+        return replace(self, x=self.x[kept], y=self.y[kept], band=band)
 
     def thinned(self) -> "Curve":
         """A line keeps about as many points as a panel can show, evenly spread in log x."""
@@ -83,7 +86,9 @@ def across(axis: str, role: Role, points: Sequence[tuple[At, Json | float | None
 
 def label_across(axis: str, places: Sequence[At]) -> str:
     followers = ", ".join(map(words.name, tied(places, axis)))
-    return words.name(axis) + (f" (and with it {followers})" if followers else "")
+    return labels.quantity(axis) + (
+        labels.literal(f" (and with it {followers})") if followers else ""
+    )
 
 
 def without(at: At, *axes: str) -> At:

@@ -1,17 +1,20 @@
 """Figures of the fits and verdicts: rates, floors, scalings and early stopping."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from . import scales, words
+from . import labels, laws, scales
 from .arrangement import Arrangement
 from .chart import chart
 from .curves import BOUND, FIT, MEASURED, Curve, Role, across, along, label_across, through, without
-from .dataset import Array, At, imported_axes
+from .dataset import At, imported_axes
 from .findings import Json, fit, verify
+from .look import Look
 
 UNUSED = Role("outside the fit", line="", marker="o", hollow=True)
 TRANSIENT = Role("transient slope", line=":")
@@ -20,7 +23,7 @@ VIOLATED = Role("bound violated", line="", marker="s", hollow=True, colour="#c00
 FLOOR = Role("floor found", line="", marker="o")
 NO_FLOOR = Role("none found: upper limit", line="", marker="v", hollow=True)
 UNDECIDED = Role("cannot tell: upper limit", line="", marker="d", hollow=True)
-COLOUR_BY = ("geometry", "sampling", "epsilon")
+COLOUR_BY = ("rule", "geometry", "sampling", "epsilon")
 
 
 def rate(
@@ -29,31 +32,38 @@ def rate(
     verdicts: Json | None = None,
     *,
     bounds: bool = True,
+    slope: float | None = None,
+    **options: Any,
 ) -> Figure:
-    """A metric against T, with its fit and its bound. `verdicts` is a result of `verify`."""
-    findings = _fit(data, metric)
-    metric = str(findings["metric"])
-    curves = []
-    rates = findings["rates"]
+    """A metric against T, with its fit, its bound, and T^-slope for reference (0 for none).
+
+    `verdicts` is a result of `verify`.
+    """
+    look, findings = Look(**options), _fit(data, metric)
+    metric, rates = str(findings["metric"]), findings["rates"]
     notes = _notes([point for each in rates for point in each["points"]])
     if rates:
-        arrangement = Arrangement([each["at"] for each in rates], COLOUR_BY)
+        arrangement = Arrangement([each["at"] for each in rates], COLOUR_BY, look)
         rates = [each for each in rates if arrangement.draws(each["at"])]
         notes += arrangement.notes
+    measured, curves = [], []
     for each in rates:
         at, window = each["at"], each["window"]
-        for role in (MEASURED, UNUSED):
-            points = [p for p in each["points"] if (p["used"] or not window) == (role is MEASURED)]
-            curves.append(through(at, role, [(p["T"], p["mean"]) for p in points]))
+        used = [(p["T"], p["mean"]) for p in each["points"] if p["used"] or not window]
+        unused = [(p["T"], p["mean"]) for p in each["points"] if window and not p["used"]]
+        measured.append(replace(through(at, MEASURED, used), finding=laws.formula(each)))
+        curves.append(through(at, UNUSED, unused))
         if window and each["scale"]:
             x = np.geomspace(window["from"], window["to"], 40)
             settled = each["regime"] in ("asymptotic", "geometric")
-            curves.append(Curve(at, FIT if settled else TRANSIENT, x, _fitted(each, x)))
+            curves.append(Curve(at, FIT if settled else TRANSIENT, x, laws.fitted_values(each, x)))
+    if exponent := laws.usual_exponent(rates) if slope is None else slope:
+        curves += laws.reference_slopes(measured, exponent)
     if bounds:
-        curves += _bounds(
-            verdicts or verify(data, as_given=True), metric, "T", [each["at"] for each in rates]
-        )
-    return chart(curves, "deployments T", words.name(metric), colour_by=COLOUR_BY, notes=notes)
+        verdicts = verdicts or verify(data, as_given=True)
+        curves += _bounds(verdicts, metric, "T", [each["at"] for each in rates])
+    x_label, y_label = labels.quantity("T"), labels.quantity(metric)
+    return chart(measured + curves, x_label, y_label, look, colour_by=COLOUR_BY, notes=notes)
 
 
 def _fit(data: xr.Dataset, metric: str | None) -> Json:
@@ -63,17 +73,9 @@ def _fit(data: xr.Dataset, metric: str | None) -> Json:
     return findings
 
 
-def _fitted(rate: Json, x: Array) -> Array:
-    def value(key: str, otherwise: float) -> float:
-        return float(rate[key]["value"]) if rate[key] else otherwise
-
-    log_y = np.log(value("scale", 1)) + x * np.log(value("factor", 1))
-    log_y += value("log_power", 0) * np.log(np.log(x).clip(1)) - value("exponent", 0) * np.log(x)
-    y: Array = np.exp(log_y) + (value("floor", 0) if rate["floor_found"] else 0)
-    return y
-
-
-def scaling(data: xr.Dataset, metric: str, against: str, verdicts: Json | None = None) -> Figure:
+def scaling(
+    data: xr.Dataset, metric: str, against: str, verdicts: Json | None = None, **options: Any
+) -> Figure:
     """A metric against K or a numeric extra axis at the largest T, with its power law and bound."""
     curves = []
     scalings = _longest_scalings(data, metric, against)
@@ -87,7 +89,14 @@ def scaling(data: xr.Dataset, metric: str, against: str, verdicts: Json | None =
         verdicts or verify(data, as_given=True), metric, against, [each["at"] for each in scalings]
     )
     notes = ["Means over seeds, with 95% intervals."]
-    return chart(curves, words.name(against), words.name(metric), colour_by=COLOUR_BY, notes=notes)
+    return chart(
+        curves,
+        labels.quantity(against),
+        labels.quantity(metric),
+        Look(**options),
+        colour_by=COLOUR_BY,
+        notes=notes,
+    )
 
 
 def _longest_scalings(data: xr.Dataset, metric: str, axis: str) -> list[Json]:
@@ -96,7 +105,9 @@ def _longest_scalings(data: xr.Dataset, metric: str, axis: str) -> list[Json]:
     return list({tuple(without(each["at"], "T").items()): each for each in found}.values())
 
 
-def floor(data: xr.Dataset, against: str = "epsilon", *, metric: str | None = None) -> Figure:
+def floor(
+    data: xr.Dataset, against: str = "epsilon", *, metric: str | None = None, **options: Any
+) -> Figure:
     """A metric's floor as T → ∞, or its upper limit where none is found."""
     findings = _fit(data, metric)
     metric, rates = str(findings["metric"]), findings["rates"]
@@ -112,17 +123,19 @@ def floor(data: xr.Dataset, against: str = "epsilon", *, metric: str | None = No
             curves.append(_power_law(each, FIT, each["epsilon"]))
     notes = ["Intervals and upper limits are at 95%."]
     x_label = label_across(against, [each["at"] for each in rates])
-    return chart(curves, x_label, f"floor of the {words.name(metric)}", notes=notes)
+    return chart(
+        curves, x_label, f"floor of {labels.quantity(metric)}", Look(**options), notes=notes
+    )
 
 
-def risk_split(data: xr.Dataset) -> Figure:
+def risk_split(data: xr.Dataset, **options: Any) -> Figure:
     """Excess risk along the run, its two parts, and the early-stopping times of data and bounds."""
     parts = {
         "excess_risk": Role("excess population risk", colour="#222222"),
-        "generalisation_gap": Role("generalisation gap", colour="#d55e00"),
-        "optimisation_error": Role("optimisation error", colour="#0072b2"),
-        "gap_bound": Role("bound on the gap", line="--", colour="#d55e00"),
-        "optimisation_bound": Role("bound on the error", line="--", colour="#0072b2"),
+        "generalisation_gap": Role("generalisation gap", colour="#d55e00", sign="s"),
+        "optimisation_error": Role("optimisation error", colour="#0072b2", sign="^"),
+        "gap_bound": Role("bound on the gap", line="--", colour="#d55e00", sign="s"),
+        "optimisation_bound": Role("bound on the error", line="--", colour="#0072b2", sign="^"),
     }
     by_data = Role("best stop, by the data", colour="#009e73", upright=True)
     by_bounds = Role("best stop, by the bounds", line="--", colour="#009e73", upright=True)
@@ -141,10 +154,11 @@ def risk_split(data: xr.Dataset) -> Figure:
             if steps:
                 curves.append(through(at, role, [(steps, None)]))
     notes = ["Means over seeds, with 95% intervals."]
-    figure = chart(curves, "steps", "risk", colour_by=None, notes=notes)
+    look = Look(**options)
+    figure = chart(curves, "steps", "risk", look, colour_by=None, notes=notes)
     # The gap starts near zero and a bound near infinity, but the excess risk is what matters.
     excess = np.concatenate([c.y[c.y > 0] for c in curves if c.role is parts["excess_risk"]])
-    for axes in figure.axes if len(excess) else []:
+    for axes in (look.given_axes() or figure.axes) if len(excess) else []:
         scales.set_y(axes, excess.min() / 30, excess.max() * 30, log=True)
     return figure
 

@@ -17,6 +17,7 @@ from . import contents, findings, targets, words
 from .dataset import PathName, axis_values, imported_axes, load
 from .errors import BadInputError, NothingToDrawError
 from .findings import Json
+from .look import COLUMN_WIDTH
 
 
 def report(
@@ -68,7 +69,7 @@ def report(
             if figures:
                 path = Path(figures, re.sub(r"[^\w-]", "_", entry.name) + ".pdf")
                 targets.check_figure(path)
-                pdfs[path] = _pdf(figure)
+                pdfs[path] = _pdf(entry)
         page = _template().render(
             name=Path(file).name,
             where=where,
@@ -102,12 +103,10 @@ def _draw(entries: Iterable[contents.Entry]) -> Iterator[tuple[contents.Entry, F
             yield entry, entry.draw()
 
 
-def _pdf(figure: Figure) -> bytes:
+def _pdf(entry: contents.Entry) -> bytes:
     pdf = io.BytesIO()
-    with mpl.rc_context({"pdf.fonttype": 42}):  # Many publishers refuse Type 3 fonts.
-        figure.savefig(
-            pdf, format="pdf", metadata={"Creator": targets.CREATOR, "CreationDate": None}
-        )
+    metadata = {"Creator": targets.CREATOR, "CreationDate": None}
+    entry.draw(notes=False, width=COLUMN_WIDTH).savefig(pdf, format="pdf", metadata=metadata)
     return pdf.getvalue()
 
 

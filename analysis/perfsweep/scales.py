@@ -6,34 +6,25 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from numpy.typing import NDArray
 
-from . import words
+from . import labels, words
 from .curves import Curve
 from .dataset import Array
 
-SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
-
-def _log_label(value: float, _position: int) -> str:
-    if value <= 0 or 0.01 <= value < 1e4 or float(f"{value:.1e}") != float(f"{value:.3e}"):
-        return words.number(value, 4)
-    mantissa, exponent = f"{value:.1e}".split("e")
-    power = "10" + str(int(exponent)).translate(SUPERSCRIPTS)
-    return power if mantissa == "1.0" else f"{float(mantissa):g}·{power}"
-
-
-def _log_ticks(low: float, high: float) -> list[float]:
-    """At most seven round values."""
+def _log_ticks(low: float, high: float, most: int) -> list[float]:
+    """Round values."""
     first, last = math.floor(math.log10(low)), math.floor(math.log10(high))
     for mantissas in ((1,), (1, 3), (1, 2, 5)):
         ticks = [m * 10.0**e for e in range(first, last + 1) for m in mantissas]
         ticks = [tick for tick in ticks if low <= tick <= high]
         if len(ticks) >= 3:
-            return ticks[:: math.ceil(len(ticks) / 7)]
+            return ticks[:: math.ceil(len(ticks) / most)]
     return [
         float(tick)
-        for tick in ticker.MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
+        for tick in ticker.MaxNLocator(most - 2, steps=[1, 2, 5, 10]).tick_values(low, high)
         if low <= tick <= high
     ]
 
@@ -45,9 +36,10 @@ def set_log_x(axes: Axes, values: Array, marked: Array) -> None:
     margin = max((high / low) ** 0.05, 1.1)
     ticks = marked[marked > 0].tolist()
     crowded = len(ticks) > 6 or (np.diff(np.log(ticks)) < np.log(high / low) / 7).any()
-    unround = any(len(_log_label(tick, 0)) > 5 or (tick > 1100 and tick % 100) for tick in ticks)
+    crowded |= any("times" in text for text in labels.ticks(ticks))
+    unround = any(len(words.number(tick, 4)) > 5 or (tick > 1100 and tick % 100) for tick in ticks)
     if crowded or unround or ticks[:1] + ticks[-1:] != [low, high]:
-        ticks = _log_ticks(low / margin, high * margin)
+        ticks = _log_ticks(low / margin, high * margin, 5)
     if values.min() > 0:
         axes.set_xscale("log")
         axes.set_xlim(low / margin, high * margin)
@@ -55,9 +47,15 @@ def set_log_x(axes: Axes, values: Array, marked: Array) -> None:
         axes.set_xscale("symlog", linthresh=low, linscale=max(math.log10(high / low) / 5, 0.2))
         axes.set_xlim(-low / 4, high * margin)
         ticks.insert(0, 0.0)
-    axes.xaxis.set_major_locator(ticker.FixedLocator(ticks))
-    axes.xaxis.set_major_formatter(_log_label)
-    axes.xaxis.set_minor_locator(ticker.NullLocator())
+    _set_log_ticks(axes.xaxis, ticks)
+
+
+def _set_log_ticks(axis: Axis, ticks: list[float]) -> None:
+    shown = dict(zip(ticks, labels.ticks(ticks), strict=True))
+    axis.set_major_locator(ticker.FixedLocator(ticks))
+    # The caller may set other ticks later.
+    axis.set_major_formatter(lambda value, _: shown.get(value) or labels.ticks([value])[0])
+    axis.set_minor_locator(ticker.NullLocator())
 
 
 def y_limits(curves: Sequence[Curve], *, log: bool) -> tuple[float, float, bool]:
@@ -94,12 +92,10 @@ def _span(means: Array, edges: Array, least: float) -> tuple[float, float]:
 def set_y(axes: Axes, low: float, high: float, *, log: bool) -> None:
     if log:
         axes.set_yscale("log")
-        axes.yaxis.set_major_locator(ticker.FixedLocator(_log_ticks(low, high)))
-        axes.yaxis.set_major_formatter(_log_label)
-        axes.yaxis.set_minor_locator(ticker.NullLocator())
+        _set_log_ticks(axes.yaxis, _log_ticks(low, high, 6))
     else:
-        axes.yaxis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
-        axes.yaxis.set_major_formatter(lambda value, _: words.number(round(value, 14), 6))
+        axes.yaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_formatter(ticker.ScalarFormatter(useOffset=False, useMathText=True))
     axes.set_ylim(low, high)
 
 

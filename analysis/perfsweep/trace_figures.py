@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from . import words
+from . import labels
 from .arrangement import Arrangement
 from .bands import mean_and_band
 from .chart import chart
@@ -16,18 +17,27 @@ from .curves import DIVERGED, JOINED, MEAN, Curve, Role, across, label_across
 from .dataset import Array, Cell, Status, longest_cells
 from .errors import BadInputError, NothingToDrawError
 from .findings import Json
+from .look import Look
 
 POSITIVE = ("sps", "distance", "twin_distance", "distance_to_optimum", "move")
 MAJORITY = Role("majority rate", line=":", colour="#444444")
 NOT_REACHED = Role("not reached by then", line="", marker="^", hollow=True)
 
 
-def trace(data: xr.Dataset, variable: str = "sps", against: str = "t") -> Figure:
-    """Any trace against deployments (`t`), `steps` or `samples`."""
+def trace(
+    data: xr.Dataset,
+    variable: str = "sps",
+    against: str = "t",
+    *,
+    log: bool | None = None,
+    **options: Any,
+) -> Figure:
+    """Any trace against deployments (`t`), `steps` or `samples`. `log` chooses the y axis."""
+    look = Look(**options)
     if against not in ("t", "steps", "samples"):
         raise BadInputError(f"a trace is drawn against 't', 'steps' or 'samples', not {against!r}")
-    colour_by = ("K", "batch", "epsilon") if against != "t" else ("epsilon",)
-    cells, notes = _drawn(_cells(data, variable), colour_by)
+    colour_by = ("rule", "K", "batch", "epsilon") if against != "t" else ("rule", "epsilon")
+    cells, notes = _drawn(_cells(data, variable), colour_by, look)
     curves = [curve for cell in cells for curve in _mean(cell, variable, against, MEAN)]
     means = np.concatenate([curve.y[np.isfinite(curve.y)] for curve in curves])
     spans_decades = variable == "risk" and 0 < 50 * means.min(initial=1e99) < means.max(initial=0)
@@ -38,43 +48,62 @@ def trace(data: xr.Dataset, variable: str = "sps", against: str = "t") -> Figure
             curves.append(Curve(cell.at, MAJORITY, x, np.full(2, cell[majority].mean())))
     return chart(
         curves,
-        words.name(against),
-        words.name(variable),
-        log=variable in POSITIVE or spans_decades,
+        labels.quantity(against),
+        labels.quantity(variable),
+        look,
+        log=(variable in POSITIVE or spans_decades) if log is None else log,
         colour_by=colour_by,
         notes=notes,
     )
 
 
-def passes(data: xr.Dataset) -> Figure:
+def passes(data: xr.Dataset, **options: Any) -> Figure:
     """Population and empirical risk along the run: a single pass against multiple passes."""
-    cells, notes = _drawn(_cells(data, "population_risk"), ["sampling"])
-    roles = {"population_risk": Role("population"), "empirical_risk": Role("empirical", line="--")}
+    look = Look(**options)
+    cells, notes = _drawn(_cells(data, "population_risk"), ["sampling"], look)
+    roles = {
+        "population_risk": Role("population", is_series=True),
+        "empirical_risk": Role("empirical", line="--", is_series=True),
+    }
     curves = [
         curve
         for cell in cells
         for variable, role in roles.items()
         for curve in _mean(cell, variable, "samples", role)
     ]
-    return chart(curves, "samples drawn", "risk", log=False, colour_by=["sampling"], notes=notes)
+    return chart(
+        curves, "samples drawn", "risk", look, log=False, colour_by=["sampling"], notes=notes
+    )
 
 
-def plateau(data: xr.Dataset, against: str = "epsilon") -> Figure:
-    """Where g ends up within a run: its mean over the checkpoints with t ≥ T/2."""
+def plateau(data: xr.Dataset, against: str = "epsilon", **options: Any) -> Figure:
+    """Where g ends up within a run: its mean over t ≥ T/2, unless it still falls."""
     cells = _cells(data, "sps")
-    points = []
-    for cell in cells:
-        late = cell["t"] >= cell["t"][-1] / 2
-        points.append(
-            (cell.at, _estimate(*mean_and_band(cell["sps"][:, late].mean(axis=1), positive=True)))
-        )
+    points = [(cell.at, _plateau(cell)) for cell in cells]
+    notes = [_seeds_note(cells)]
+    if falling := sum(level is None for _, level in points):
+        notes.append(f"{falling} of {len(points)} curves still fall, and have no plateau.")
     curves = across(against, JOINED, points)
     x_label = label_across(against, [cell.at for cell in cells])
-    return chart(curves, x_label, "plateau of g", notes=[_seeds_note(cells)])
+    return chart(curves, x_label, "plateau of $g$", Look(**options), notes=notes)
+
+
+def _plateau(cell: Cell) -> Json | None:
+    """None if g was higher over T/8 ≤ t < T/2: by a tenth beyond doubt, or threefold."""
+    t, g = cell["t"], cell["sps"]
+    late = g[:, t >= t[-1] / 2].mean(axis=1)
+    before = t[t < t[-1] / 2]
+    early = g[:, (t >= min(t[-1] / 8, before.max(initial=0))) & (t < t[-1] / 2)].mean(axis=1)
+    with np.errstate(all="ignore"):
+        fall, least_fall, _ = mean_and_band(early - late, positive=False)
+        # With one seed there is no interval, and so no doubt that could excuse a fall.
+        if fall > 2 * late.mean() or (fall > 0.1 * late.mean() and not least_fall <= 0):
+            return None
+    return _estimate(*mean_and_band(late, positive=True))
 
 
 def samples_needed(
-    data: xr.Dataset, level: float | None = None, against: str = "epsilon"
+    data: xr.Dataset, level: float | None = None, against: str = "epsilon", **options: Any
 ) -> Figure:
     """The samples drawn by the first checkpoint at which the mean of g is at most `level`.
 
@@ -96,8 +125,14 @@ def samples_needed(
     notes = [_seeds_note(cells), "A bar spans the crossings of the band's two edges."]
     if at_start := sum(estimate["value"] == 0 for _, estimate in points):
         notes.append(f"{at_start} of {len(points)} curves start below the level.")
-    label = f"samples to reach g ≤ {words.number(level)}"
-    return chart(curves, label_across(against, [cell.at for cell in cells]), label, notes=notes)
+    label = rf"samples to reach $g\leq{labels.number(level, 3)}$"
+    return chart(
+        curves,
+        label_across(against, [cell.at for cell in cells]),
+        label,
+        Look(**options),
+        notes=notes,
+    )
 
 
 def _default_level(means: Sequence[Array]) -> float:
@@ -123,9 +158,9 @@ def _cells(data: xr.Dataset, variable: str) -> list[Cell]:
     return [replace(cell, data=read) for cell in cells]
 
 
-def _drawn(cells: list[Cell], colour_by: Sequence[str]) -> tuple[list[Cell], list[str]]:
+def _drawn(cells: list[Cell], colour_by: Sequence[str], look: Look) -> tuple[list[Cell], list[str]]:
     """The cells that a figure has room for, so that no others are read, and its notes."""
-    arrangement = Arrangement([cell.at for cell in cells], colour_by)
+    arrangement = Arrangement([cell.at for cell in cells], colour_by, look)
     drawn = [cell for cell in cells if arrangement.draws(cell.at)] or cells
     return drawn, [_seeds_note(cells), *arrangement.notes]
 

@@ -163,7 +163,7 @@ def test_axes_tied_by_where_stay_one_curve_and_flags_are_words(tmp_path):
     figure = figures.plateau(perfsweep.load(sweep(tmp_path, spec)), "K")
     (axes,) = figure.axes
     assert [K.tolist() for K, _ in lines(axes)] == [[1, 2, 4]] * 2
-    assert "K (and with it batch)" in texts(figure)
+    assert "$K$ (and with it batch)" in texts(figure)
     assert "intercept = true" in texts(figure)
 
 

@@ -71,7 +71,7 @@ def test_curves_that_are_not_drawn_are_not_averaged(tmp_path, monkeypatch):
     )
     figure = perfsweep.figures.trace(perfsweep.load(sweep(tmp_path, spec)))
     assert len(averaged) == 12
-    assert "Only 12 of 1000 colours" in " ".join(text.get_text() for text in figure.texts)
+    assert "Only 12 of 1000 colours" in " ".join(figure.texts[0].get_text().split())
 
 
 def test_python_takes_the_commands_options(ring):

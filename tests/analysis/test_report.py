@@ -143,7 +143,7 @@ def test_a_stability_sweep_gets_its_own_figures(stability, tmp_path):
 def test_results_are_never_overwritten(tiny, tmp_path):
     original = tiny.read_bytes()
     (tmp_path / "link.html").symlink_to(tiny)
-    (tmp_path / "sps-samples.pdf").hardlink_to(tiny)
+    (tmp_path / "sps-deployments.pdf").hardlink_to(tiny)
     assert "never overwrites" in run("report", tiny, "-o", tiny, expect=2).stderr
     with pytest.raises(perfsweep.BadInputError, match="never overwrites"):
         perfsweep.report(tiny, tmp_path / "link.html")
@@ -223,11 +223,11 @@ def test_only_an_earlier_report_is_overwritten(tiny, tmp_path):
 
     perfsweep.report(tiny, page, figures=figures)
     # Release 0.1.0 saved its figures in this way.
-    Figure().savefig(figures / "sps-samples.pdf", metadata={"CreationDate": None})
+    Figure().savefig(figures / "sps-deployments.pdf", metadata={"CreationDate": None})
     perfsweep.report(tiny, page, figures=figures)
 
-    Figure().savefig(figures / "risk-samples.pdf")
-    (figures / "sps-samples.pdf").unlink()
+    Figure().savefig(figures / "risk-deployments.pdf")
+    (figures / "sps-deployments.pdf").unlink()
     before = {path: path.read_bytes() for path in [page, *figures.iterdir()]}
     with pytest.raises(perfsweep.BadInputError, match="not a figure of an earlier report"):
         perfsweep.report(tiny, page, figures=figures, bound="1")

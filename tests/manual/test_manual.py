@@ -89,3 +89,11 @@ def test_the_import_page_takes_its_table_through_the_commands(tmp_path):
     (tmp_path / "runs.csv").write_text(block("docs/importing.md", "csv"))
     printed = execute(["bash", "-ec", block("docs/importing.md", "sh")], tmp_path)
     assert "the ratio of loss is 0.667, from one seed" in printed
+
+
+def test_the_paper_page_leads_from_an_idea_to_a_figure_and_a_table(tmp_path):
+    (tmp_path / "idea.toml").write_text(block("docs/paper.md", "toml"))
+    assert "adam" in execute(["bash", "-ec", block("docs/paper.md", "sh")], tmp_path)
+    execute([sys.executable, "-c", block("docs/paper.md", "python")], tmp_path)
+    assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
+    assert (tmp_path / "table.tex").read_text().count("\\\\\n") == 1 + 3

@@ -26,7 +26,7 @@ def file(tmp_path_factory):
 
 
 def measured(figure):
-    lines = [line for axes in figure.axes for line in axes.lines if line.get_marker() == "o"]
+    lines = [line for axes in figure.axes for line in axes.lines if line.get_linestyle() == "None"]
     return np.sort(np.concatenate([line.get_ydata() for line in lines]))
 
 
