@@ -35,6 +35,7 @@ Action define_merge(CLI::App& command);
 Action define_withdraw(CLI::App& command);
 Action define_export(CLI::App& command);
 Action define_import(CLI::App& command);
+Action define_unpack(CLI::App& command);
 Action define_fit(CLI::App& command);
 Action define_verify(CLI::App& command);
 Action define_compare(CLI::App& command);

@@ -31,6 +31,7 @@ const std::vector<Command> commands = {
     {"withdraw", "Take back pending and failed runs", define_withdraw},
     {"export", "Print CSV, a row for each run", define_export},
     {"import", "Make a result file of runs that were done elsewhere", define_import},
+    {"unpack", "Write out the spec of a result file, and what it names", define_unpack},
     {"fit", "Fit rates and floors, with intervals", define_fit},
     {"verify", "Check claims against the data", define_verify},
     {"compare", "Say which method is better, and by how much", define_compare},

@@ -61,7 +61,9 @@ int problems_command(const std::string& name) {
   print_keys("[data], from a file", data::file_data_keys());
   print_keys("[data], synthetic", data::synthetic_data_keys());
   print_keys("[method]", spec::method_keys());
-  print_keys("[record]", spec::record_keys());
+  std::vector<Key> record = spec::record_keys();
+  record.push_back(spec::keep_table_key());
+  print_keys("[record]", record);
   return exit_status::success;
 }
 

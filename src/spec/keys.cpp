@@ -99,6 +99,8 @@ std::vector<Key> record_keys() {
           Key::flag("twin", false, "also run a twin whose data differ in one row"), trajectory};
 }
 
+Key keep_table_key() { return Key::flag("data", false, "keep the table in the result file"); }
+
 std::vector<Key> grid_keys() {
   return {Key::number("epsilon", 0, "the sensitivity").at_least(0),
           Key::whole("K", 1, "steps in a deployment").at_least(1).at_most(1e15),

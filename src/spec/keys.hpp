@@ -29,6 +29,8 @@ std::vector<Key> method_keys();
 Key step_key();
 Key offset_key();
 std::vector<Key> record_keys();
+/// `data` under `[record]`. It changes no run, so it is no setting of the experiment.
+Key keep_table_key();
 /// `epsilon`, `K`, `T` and `seeds`.
 std::vector<Key> grid_keys();
 

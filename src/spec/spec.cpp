@@ -35,6 +35,7 @@ std::map<std::string, Vocabulary> vocabularies(const std::vector<KeyTable>& tabl
       if (can_be_axis(key)) all["grid"].emplace_back(key.name, key);
     }
   }
+  all["record"].emplace_back("data", keep_table_key());
   return all;
 }
 
@@ -145,6 +146,10 @@ void read_entries(const Document& document, const std::vector<KeyTable>& tables,
   GivenKeys given;
   for (const Entry& entry : document.entries()) {
     const Key& key = key_of(entry, all, spec);
+    if (entry.table == "record" && key.name == "data") {
+      spec.keeps_table = std::get<bool>(read_value(entry, key));
+      continue;
+    }
     if (given.contains(key.name) && !entry.from_command_line) {
       entry.refuse(
           fmt::format("{} is also given at {}; keep one", entry.key, spec.origins[key.name]));

@@ -46,6 +46,8 @@ struct Spec {
   Inputs inputs;
   /// The data file as it was read, for the other ranks.
   std::string data_bytes;
+  /// Whether the result file is to hold those bytes.
+  bool keeps_table = false;
   /// For each run of the grid, whether `where` keeps it.
   std::vector<bool> wanted;
   /// Every key's default, and where each given key stands.

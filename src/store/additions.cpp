@@ -102,6 +102,7 @@ class AdditionCopier {
       for (const char* suffix : {"", "_row", "_byte"})
         own_objects_.insert(fmt::format("/{}{}", table.name, suffix));
     }
+    own_objects_.insert(fmt::format("/{}", format::table));
     own_root_attributes_ = {"perfsweep_format", "spec", "data_hash", "plugin_hash",
                             "run_variables"};
     if (reader.column_names()) own_root_attributes_.insert({"label", "features"});

@@ -189,6 +189,12 @@ void add_column_names(const Builder& builder, const ColumnNames& names) {
   h5::set_attribute(builder.root(), "features", nlohmann::json(names.features).dump());
 }
 
+void add_table(const Builder& builder, const std::string& bytes) {
+  const h5::Handle array =
+      h5::create_array(builder.root(), format::table, H5T_NATIVE_UINT8, {bytes.size()});
+  h5::check(H5Dwrite(array, H5T_NATIVE_UINT8, H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes.data()));
+}
+
 void fill_blank(const File& file, const Blank& blank) {
   constexpr std::uint64_t block_bytes = 1 << 20;
   std::vector<std::byte> block = blank.value;
@@ -212,10 +218,10 @@ double file_bytes(const Grid& grid, const Layout& layout) {
 
 void create_result_file(const std::filesystem::path& path, const Blueprint& blueprint,
                         const std::function<void(std::int64_t)>& add_more) {
-  const auto& [experiment, layout, column_names] = blueprint;
+  const auto& [experiment, layout, column_names, table] = blueprint;
   // Filling a disk that is plainly too small would harm its other users. Some report no size.
   const auto disk = std::filesystem::space(std::filesystem::absolute(path).parent_path());
-  const double needed = file_bytes(experiment.grid, layout);
+  const double needed = file_bytes(experiment.grid, layout) + static_cast<double>(table.size());
   if (disk.capacity > 0 && needed > static_cast<double>(disk.free)) {
     throw std::runtime_error(
         fmt::format("cannot write {}: No space left on device ({:.1f} MB are needed, "
@@ -227,6 +233,7 @@ void create_result_file(const std::filesystem::path& path, const Blueprint& blue
     Builder builder(path);
     add_provenance(builder, experiment);
     if (column_names) add_column_names(builder, *column_names);
+    if (!table.empty()) add_table(builder, table);
     add_runs(builder, experiment, layout);
     add_more(builder.root());
     blanks = builder.close();

@@ -15,6 +15,8 @@ struct Blueprint {
   Experiment experiment;
   Layout layout;
   std::optional<ColumnNames> column_names = {};
+  /// The data file to keep; empty for none.
+  std::string table = {};
 };
 
 /// Writes a whole result file in which no run is requested and every float is NaN. All of its

@@ -28,6 +28,8 @@ struct TextTable {
 };
 inline constexpr TextTable launches = {"log/launches", 1024, 512};
 inline constexpr TextTable failures = {"log/failures", 127, 512};
+/// The bytes of the data file, where the spec has asked for them.
+inline constexpr const char* table = "log/table";
 
 /// The `per_run` attribute of a variable, in the order of Variable::Shape.
 inline constexpr std::array<const char*, 4> shapes = {"scalar", "trace", "parameter", "trajectory"};

@@ -215,6 +215,17 @@ std::optional<ColumnNames> ResultReader::column_names() const {
   }
 }
 
+bool ResultReader::has_table() const {
+  return contents_->has_log && h5::has_link(contents_->file, format::table);
+}
+
+std::string ResultReader::table() const {
+  if (!has_table()) return {};
+  const hsize_t size = h5::shape_of(h5::open_array(contents_->file, format::table)).at(0);
+  const auto bytes = contents_->read<char>(format::table, H5T_NATIVE_UINT8, 0, size);
+  return {bytes.begin(), bytes.end()};
+}
+
 std::map<std::string, std::uint64_t> ResultReader::addresses() const {
   if (!contents_->has_log) return {};
   std::map<std::string, hid_t> types = {{"status", H5T_NATIVE_INT8},

@@ -42,6 +42,9 @@ class ResultReader {
 
   /// Nothing for synthetic data, or where the file does not have them.
   std::optional<ColumnNames> column_names() const;
+  /// The data file's bytes, where `[record] data` has kept them; else empty.
+  bool has_table() const;
+  std::string table() const;
 
   /// Where each array's raw data start, by its name. Empty if any is not contiguous and native, as
   /// after h5repack or xarray; such a file is rebuilt before it is written to.

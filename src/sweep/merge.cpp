@@ -25,6 +25,7 @@ std::vector<Status> merge(std::vector<std::string> files, const std::string& out
         sources.empty() ? joining : spec::unite(whole.experiment, files[0], joining, name);
     whole.layout.include(reader.layout());
     if (!whole.column_names) whole.column_names = reader.column_names();
+    if (whole.table.empty()) whole.table = reader.table();
     requested +=
         reader.status().size() - std::ranges::count(reader.status(), Status::not_requested);
     sources.push_back({reader, std::move(joining), name});

@@ -18,6 +18,7 @@ std::size_t count_wanted(const std::vector<bool>& wanted) {
 store::Blueprint blueprint_of(const Experiment& experiment, const Layout& layout,
                               const spec::Spec& spec) {
   store::Blueprint blueprint{experiment, layout};
+  if (spec.keeps_table) blueprint.table = spec.data_bytes;
   if (spec.inputs.table && has_fixed_columns(experiment)) {
     // Only a variant with a wanted run is sure to be valid.
     const std::size_t run =
@@ -98,14 +99,17 @@ PlacedRuns prepare_file(const OutputFile& output, const store::ResultReader* exi
   const Grid& grid = placed.experiment.grid;
   Layout layout = existing->layout();
   layout.include(survey.layout);
+  const bool gains_table = spec.keeps_table && spec.inputs.table && !existing->has_table();
   // A finished file of an earlier release is not rewritten for variables that it would only lack.
-  if (grid != old.experiment.grid || existing->addresses().empty() ||
+  if (grid != old.experiment.grid || existing->addresses().empty() || gains_table ||
       (layout != existing->layout() && has_work(placed.wanted, existing->status()))) {
     observer.note(fmt::format("extending {} to a grid of {} runs", old.name, grid.runs()));
     const std::vector<Status>& status = existing->status();
     const std::size_t before = status.size() - std::ranges::count(status, Status::not_requested);
     warn_if_mostly_empty(grid, layout, before + count_wanted(spec.wanted), observer);
-    output.rebuild(blueprint_of(placed.experiment, layout, spec), {&old, 1}, placed.wanted);
+    store::Blueprint blueprint = blueprint_of(placed.experiment, layout, spec);
+    if (blueprint.table.empty()) blueprint.table = existing->table();
+    output.rebuild(blueprint, {&old, 1}, placed.wanted);
   }
   return placed;
 }
