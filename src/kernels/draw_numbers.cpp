@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <array>
 #include <numbers>
 
@@ -14,7 +13,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace perfsweep::kernels::HWY_NAMESPACE {
 
-constexpr std::size_t together = std::min<std::size_t>(4, DrawRequest::granule / N);
+constexpr std::size_t together = 2;
 static_assert(DrawRequest::granule % (together * N) == 0);
 
 /// Σ cₖ zᵏ. The even and the odd terms are two chains, which overlap.

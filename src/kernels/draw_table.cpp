@@ -24,6 +24,10 @@ void DrawTable::set_seeds(std::span<const std::uint64_t> seeds, bool lanes_are_s
     seeds_.push_back(seeds[run]);
     group_ends_.push_back(run + 1);
   }
+  group_size_ = group_ends_.front();
+  for (std::size_t group = 0; group < group_ends_.size(); ++group) {
+    if (group_ends_[group] != (group + 1) * group_size_) group_size_ = 0;
+  }
   // The table is kept small enough to leave most of the nearest cache to the program.
   constexpr std::size_t wanted_numbers = 2048;
   constexpr std::size_t granule = DrawRequest::granule;
@@ -49,7 +53,8 @@ void DrawTable::read(std::size_t node, std::uint64_t sample, double* result) {
   const double* first = &values_[starts_[node] * room_ + (sample - first_)];
   const std::size_t numbers = starts_[node + 1] - starts_[node];
   if (!lanes_are_samples_) {
-    return deal_({first, room_, starts_.back() * room_, numbers, group_ends_, lanes_, result});
+    return deal_(
+        {first, room_, starts_.back() * room_, numbers, group_ends_, group_size_, lanes_, result});
   }
   for (std::size_t number = 0; number < numbers; ++number) {
     std::copy_n(first + number * room_, lanes_, result + number * lanes_);

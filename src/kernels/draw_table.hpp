@@ -36,6 +36,8 @@ class DrawTable {
   /// For each group of neighbouring lanes with one seed: that seed, and the lane after its last.
   std::vector<std::uint64_t> seeds_;
   std::vector<std::size_t> group_ends_;
+  /// As in DrawDealing.
+  std::size_t group_size_ = 0;
   bool lanes_are_samples_ = false;
   /// The table holds `held_` samples from `first_` on, and has room for `room_`.
   std::uint64_t first_ = 0;

@@ -60,6 +60,8 @@ struct DrawDealing {
   std::size_t numbers;
   /// The lane after each group's last.
   std::span<const std::size_t> group_ends;
+  /// The lanes of each group if all have as many, and else 0.
+  std::size_t group_size;
   std::size_t lanes;
   double* result;
 };

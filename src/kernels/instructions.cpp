@@ -182,7 +182,8 @@ void spread_elements(const Instruction& instruction) {
 }
 
 void deal_draws(const DrawDealing& dealing) {
-  const auto [values, number_step, group_step, numbers, group_ends, lanes, result] = dealing;
+  const auto [values, number_step, group_step, numbers, group_ends, group_size, lanes, result] =
+      dealing;
   if (lanes == 1) {
     for (std::size_t number = 0; number < numbers; ++number)
       result[number] = values[number * number_step];
@@ -191,6 +192,12 @@ void deal_draws(const DrawDealing& dealing) {
   for (std::size_t number = 0; number < numbers; ++number) {
     const double* value = values + number * number_step;
     double* row = result + number * lanes;
+    if (group_size == N) {
+      _Pragma("GCC unroll 4") for (std::size_t group = 0; group < group_ends.size(); ++group) {
+        store(all(value[group * group_step]), row + group * N);
+      }
+      continue;
+    }
     std::size_t lane = 0;
     for (const std::size_t end : group_ends) {
       // The next group writes over any lanes that are too many.

@@ -144,7 +144,7 @@ def test_each_distribution_fits_and_draws_are_independent(sweep, tmp_path, kerne
     ids=lambda keys: keys["kind"].rpartition("/")[2],
 )
 def test_runs_in_lanes_follow_the_reference_on_its_draws(sweep, keys):
-    grid = {"epsilon": [0.02, 0.05, 0.3], "seeds": 3, "T": 150}
+    grid = {"epsilon": [0.01, 0.02, 0.05, 0.3], "seeds": 3, "T": 150}
     expected, *others = (sweep("--kernel", kernel, **keys, **grid) for kernel in KERNELS)
     for found in others:
         assert (found["kernel"] > 0).all()
