@@ -11,9 +11,7 @@
 namespace perfsweep::cli {
 namespace {
 
-tables::Entry exact(double number) {
-  return std::isnan(number) ? tables::Entry() : Value(number);
-}
+tables::Entry exact(double number) { return std::isnan(number) ? tables::Entry() : Value(number); }
 
 tables::Entry word(const std::string& text) { return text.empty() ? tables::Entry() : Value(text); }
 

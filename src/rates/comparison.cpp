@@ -76,8 +76,9 @@ class Referee {
   void warn_of(const Comparison& row) {
     for (const Side* side : {&row.method_side, &row.baseline_side}) {
       if (!side->at_edge || !side->tuned) continue;
-      warn(fmt::format("the best {} of {} is {}, at the edge of the grid; a better one may lie beyond",
-                       request_.tune.value_or(""), name(side->value), to_text(*side->tuned)));
+      warn(fmt::format(
+          "the best {} of {} is {}, at the edge of the grid; a better one may lie beyond",
+          request_.tune.value_or(""), name(side->value), to_text(*side->tuned)));
     }
     if (!row.paired) {
       warn(fmt::format("{} and {} share too few seeds, so their runs are not paired",
@@ -170,11 +171,11 @@ class Referee {
                          counted(row.method.diverged, "run"), row.baseline.diverged);
     }
     const bool has_ratio = std::isfinite(row.ratio.value);
-    return fmt::format("{}: the {} {} is {}{}{}.", finding,
-                       has_ratio ? "ratio of" : "difference in", request_.metric,
-                       to_text(has_ratio ? row.ratio : row.difference),
-                       std::isnan(row.samples) ? "" : fmt::format(" after {:.0f} samples", row.samples),
-                       std::isnan(row.difference.low) ? ", from one seed" : "");
+    return fmt::format(
+        "{}: the {} {} is {}{}{}.", finding, has_ratio ? "ratio of" : "difference in",
+        request_.metric, to_text(has_ratio ? row.ratio : row.difference),
+        std::isnan(row.samples) ? "" : fmt::format(" after {:.0f} samples", row.samples),
+        std::isnan(row.difference.low) ? ", from one seed" : "");
   }
 
   const Sweep& sweep_;
@@ -198,9 +199,9 @@ Comparisons compare_methods(const Sweep& sweep, const CompareRequest& request) {
   Referee referee(sweep, found);
   for (const Match& match : find_matches(sweep, found.request)) referee.judge(match);
   if (found.all.empty()) {
-    found.summary.push_back(fmt::format("No two values of {} have finished runs with {} at one {}.",
-                                        found.request.by, request.metric,
-                                        request.equal == Budget::samples ? "count of samples" : "T"));
+    found.summary.push_back(
+        fmt::format("No two values of {} have finished runs with {} at one {}.", found.request.by,
+                    request.metric, request.equal == Budget::samples ? "count of samples" : "T"));
   }
   return found;
 }

@@ -31,8 +31,9 @@ RivalsByValue gather_rivals(const Sweep& sweep, const CompareRequest& request) {
         request.tune ? std::optional(take_axis(at, *request.tune)) : std::nullopt;
     Rival& rival = rivals.try_emplace({value, at}, Rival{value, at, {}, {}}).first->second;
     // A key that the rule does not use gives the same runs at each of its values.
-    const bool has_say = tuned && (*request.tune == "K" || *request.tune == "epsilon" ||
-                                   sweep.experiment().used_settings(curve.variant).has(*request.tune));
+    const bool has_say =
+        tuned && (*request.tune == "K" || *request.tune == "epsilon" ||
+                  sweep.experiment().used_settings(curve.variant).has(*request.tune));
     if (has_say) rival.tuned.push_back(*tuned);
     if (has_say || rival.curves.empty()) rival.curves.push_back(curve);
   }
@@ -67,7 +68,9 @@ std::vector<std::size_t> shared_axes(const std::vector<Rival>& first,
   for (std::size_t axis = 0; axis < first.front().at.size(); ++axis) {
     std::set<Value> values;
     for (const Rival& rival : first) values.insert(rival.at[axis].second);
-    const auto is_common = [&](const Rival& rival) { return values.contains(rival.at[axis].second); };
+    const auto is_common = [&](const Rival& rival) {
+      return values.contains(rival.at[axis].second);
+    };
     if (first.front().at[axis].first == "epsilon" || std::ranges::any_of(second, is_common)) {
       shared.push_back(axis);
     }

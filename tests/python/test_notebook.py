@@ -100,7 +100,10 @@ def test_an_interrupt_stops_the_sweep_and_the_same_cell_goes_on(tmp_path, ranks)
             while " runs  ETA" not in client.get_iopub_msg(timeout=60)["content"].get("text", ""):
                 pass
             manager.interrupt_kernel()
-            assert client.get_shell_msg(timeout=60)["content"]["ename"] == "KeyboardInterrupt"
+            # A slow start leaves answers to the client's greetings in the queue.
+            while (reply := client.get_shell_msg(timeout=60))["msg_type"] != "execute_reply":
+                pass
+            assert reply["content"]["ename"] == "KeyboardInterrupt"
             while client.get_iopub_msg(timeout=60)["msg_type"] != "error":
                 pass
             wait_until(lambda: len(status(file)["launches"]) == launch)  # noqa: B023
