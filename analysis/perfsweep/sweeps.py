@@ -18,7 +18,7 @@ from typing import Any
 import xarray as xr
 from tqdm import tqdm
 
-from .dataset import load
+from .dataset import PathName, load
 from .errors import BadInputError
 from .program import find_program
 from .spec_files import Spec, SpecFile, spec_file
@@ -28,9 +28,7 @@ STOPPED_EARLY = 75
 PROGRESS = re.compile(r" *(\d+)%  (\d+/\d+ runs.*)")
 
 
-def run(
-    spec: Spec, output: str | os.PathLike[str] | None = None, *, ranks: int | None = None
-) -> xr.Dataset:
+def run(spec: Spec, output: PathName | None = None, *, ranks: int | None = None) -> xr.Dataset:
     """Does the runs that `output` lacks, and loads it. With `ranks` they run under mpirun.
 
     An interrupt stops the sweep in order, and the same call then goes on with it.

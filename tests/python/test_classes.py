@@ -7,11 +7,10 @@ import sys
 import h5py
 import numpy as np
 import pytest
-from machine import run_on_ranks
 from own import EXAMPLES, problem, rule
 
 import perfsweep
-from program import PROGRAM, run, status, wait_until
+from program import PROGRAM, mpirun, run, status, wait_until
 
 ADAM = str(EXAMPLES / "my_adam.py")
 RISK = "return 0.5 * np.sum((theta - 1 - epsilon * deployed) ** 2) + 0.5"
@@ -112,7 +111,7 @@ def test_threads_ranks_and_neighbours_change_no_bit(sweep):
     expected = perfsweep.load(sweep.file("--threads", "1", **keys))
     assert perfsweep.load(sweep.file("--threads", "3", **keys)).equals(expected)
     spec = sweep.spec(**keys)
-    run_on_ranks(2, "run", spec, "-o", spec.with_suffix(".h5"))
+    run("run", spec, "-o", spec.with_suffix(".h5"), launcher=mpirun(2))
     assert perfsweep.load(spec.with_suffix(".h5")).equals(expected)
     alone = sweep(**{**keys, "epsilon": 0.1, "seeds": [5]})
     assert alone.equals(expected.sel(epsilon=0.1, seed=5).squeeze())
@@ -122,7 +121,7 @@ def test_a_worker_needs_no_python(sweep, tmp_path):
     spec = sweep.spec(**OWN, seeds=64, T=20_000)
     command = ["run", spec, "-o", tmp_path / "out.h5"]
     worker = [":", "-np", "1", "env", "PERFSWEEP_PYTHON=/bin/false", PROGRAM, *command]
-    assert "ranks: 2" in run_on_ranks(1, *command, *worker).stderr
+    assert "ranks: 2" in run(*command, *worker, launcher=mpirun(1)).stderr
     assert status(tmp_path / "out.h5")["done"] == 64
 
 

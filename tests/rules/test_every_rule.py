@@ -5,10 +5,10 @@ import subprocess
 
 import numpy as np
 import pytest
-from machine import KERNELS, run_on_ranks
+from machine import KERNELS
 
 import perfsweep
-from program import BUILD, PROGRAM, run, status, wait_until
+from program import BUILD, PROGRAM, mpirun, run, status, wait_until
 
 RULES = re.findall(r"^rule ([\w-]+):", run("problems").stdout, re.MULTILINE)
 PLUGIN = str(BUILD / "tests/rules/libnesterov_plugin.so")
@@ -53,7 +53,7 @@ def test_threads_ranks_and_neighbours_change_no_bit(sweep, rule):
         assert status(expected)["done"] == 6
         assert_same_bits(sweep.file("--threads", "3", **keys, T=40), expected)
         spec = sweep.spec(**keys, T=40)
-        run_on_ranks(2, "run", spec, "-o", spec.with_suffix(".h5"))
+        run("run", spec, "-o", spec.with_suffix(".h5"), launcher=mpirun(2))
         assert_same_bits(spec.with_suffix(".h5"), expected)
         alone = sweep(**{**keys, "epsilon": 0.3, "seeds": [1]}, T=40)
         assert alone.equals(perfsweep.load(expected).sel(epsilon=0.3, seed=1).squeeze())
