@@ -39,6 +39,12 @@ int summarise(const sweep::Tally& tally, const std::string& file) {
                      tally.missing, show_duration(tally.seconds), tally.done, tally.diverged,
                      tally.failed));
   }
+  if (tally.stalled > 0) {
+    tell(fmt::format(
+        "warning: in {} runs the last steps were too small to move θ in float32 (see "
+        "stall_gradient), so rounding decides their error; precision = \"double\" goes further",
+        tally.stalled));
+  }
   if (tally.unfinished_elsewhere > 0) {
     tell(fmt::format(
         "{0} also has {1} pending or failed runs that this spec does not ask for; run their "

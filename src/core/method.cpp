@@ -26,6 +26,7 @@ Method::Method(const Experiment& experiment, std::size_t variant) {
   read("growth", growth);
   read("restart", restart);
   read("adaptation", adaptation);
+  choose(precisions, precision);
   choose(samplings, sampling);
   if (is_set("checkpoints")) checkpoints = settings.whole("checkpoints");
   read("twin", twin);

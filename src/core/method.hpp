@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/experiment.hpp"
+#include "core/precision.hpp"
 #include "core/words.hpp"
 
 namespace perfsweep {
@@ -44,6 +45,7 @@ struct Method {
   bool restart = false;
   /// δ: at each deployment, the model ψ that the data respond to becomes (1 − δ)ψ + δθ.
   double adaptation = 1;
+  Precision precision = Precision::float64;
   Sampling sampling = Sampling::shared;
   std::size_t checkpoints = 64;
   bool twin = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <string_view>
 
@@ -20,6 +21,19 @@ enum class Target : std::int8_t {
 
 inline constexpr std::array<std::string_view, 6> target_names = {"reference", "portable", "sse4",
                                                                  "avx2",      "avx512",   "neon"};
+
+/// A revision stands for the order of operations in the SIMD kernels, and so for their bits. Raise
+/// it with any change of those. The reference kernel, and runs that record none, have the first.
+inline constexpr int first_revision = 1, arithmetic_revision = 2;
+/// That of a run which one revision began and another ended.
+inline constexpr int mixed_revisions = 0;
+
+inline double revision_or_first(double recorded) {
+  return std::isnan(recorded) ? first_revision : recorded;
+}
+
+/// The most numbers in a vector of any target: 512 bits of float32.
+inline constexpr std::size_t most_lanes = 16;
 
 inline std::string_view name_of(Target target) {
   return target_names.at(static_cast<std::size_t>(target));

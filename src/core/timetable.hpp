@@ -72,6 +72,8 @@ class Deployments {
   /// Whether θ is deployed now and must be copied. A greedy step can let the data respond to
   /// θ itself, so that only the segment's last step has to leave a copy.
   bool needs_copy() const { return now() && (K_ > 1 || left_ == 1); }
+  /// Whether θ is deployed now, and not again in this segment.
+  bool is_last() const { return now() && left_ <= static_cast<std::size_t>(K_); }
   /// The steps of this segment, this one included, that respond to the current deployment.
   std::size_t steps_left() const { return std::min(static_cast<std::size_t>(K_ - phase_), left_); }
   void next() {

@@ -51,6 +51,8 @@ enum class Recorded : std::size_t {
   trajectory,
   strong_convexity,
   joint_smoothness,
+  arithmetic,
+  stall_gradient,
 };
 
 struct VariableDefinition {
@@ -109,6 +111,9 @@ inline constexpr auto variable_definitions = [] {
       {trajectory, "trajectory", Shape::trajectory, "deployed model"},
       {strong_convexity, "strong_convexity", Shape::scalar, "constant m of the claims"},
       {joint_smoothness, "joint_smoothness", Shape::scalar, "constant beta of the claims"},
+      {arithmetic, "arithmetic", Shape::scalar, "revision of the kernel's arithmetic"},
+      {stall_gradient, "stall_gradient", Shape::scalar,
+       "gradient norm below which steps no longer moved the float32 model"},
   });
 }();
 
@@ -132,6 +137,17 @@ inline bool is_later_variable(const Variable& variable, const Layout& layout) {
                      [&](const VariableDefinition& later) {
                        return variable.name == later.name && variable.meaning == later.meaning;
                      });
+}
+
+/// The variable in a layout, or null. A problem's own measure of the same name is not it.
+inline const Variable* find_recorded(const Layout& layout, Recorded id) {
+  const Variable* variable = layout.find(name_of(id));
+  return variable != nullptr && variable->meaning == definition_of(id).meaning ? variable : nullptr;
+}
+
+/// Its first value in a record; NaN if the layout lacks it.
+inline double value_in(const Layout& layout, const double* record, Recorded id) {
+  return find_recorded(layout, id) == nullptr ? not_a_number : record[layout.offset(name_of(id))];
 }
 
 /// The numbers of Constants, each with the variable that records it.

@@ -37,6 +37,7 @@ void run_to_end(const Variant& variant, const Recorder& recorder, const Timetabl
     }
     stepper->begin();
   }
+  for (RunState& run : runs) recorder.record_revision(run, steps_done > 0);
 
   const RunCost cost = variant.cost();
   const double step_cost =

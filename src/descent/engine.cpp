@@ -61,9 +61,7 @@ std::string current_message() {
 struct Engine::Prepared {
   Prepared(const Engine& engine, std::size_t index, std::shared_ptr<const data::DataSet> data)
       : index(index),
-        variant(engine.experiment_, index, *engine.inputs_.kind,
-
-                std::move(data), engine.target_),
+        variant(engine.experiment_, index, *engine.inputs_.kind, std::move(data), engine.target_),
         recorder(variant) {}
 
   std::size_t index;

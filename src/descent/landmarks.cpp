@@ -63,7 +63,7 @@ std::optional<Vector> Landmarks::retrain_until_stable(const Rows& rows, double e
   constexpr int patience = 10;
 
   const kernels::RunKey run{0, epsilon};
-  const auto oracle = variant_.kernel->oracle(rows, {&run, 1});
+  const auto oracle = variant_.search_kernel->oracle(rows, {&run, 1});
   Array deployed(variant_.parameters, oracle->bundle());
   rules::Retraining retraining(variant_.parameters, oracle->bundle());
   const rules::Retraining::Search search{*oracle,      deployed,  variant_.domain,

@@ -57,6 +57,12 @@ Recorder::Recorder(const Variant& variant)
   if (!variant.data->test.empty()) test_majority_rate_ = data::majority_rate(variant.data->test);
 }
 
+void Recorder::record_revision(RunState& run, bool resumed) const {
+  if (!record_.has(Recorded::arithmetic)) return;
+  double& revision = values(run, Recorded::arithmetic, 1)[0];
+  revision = !resumed || revision == arithmetic_revision ? arithmetic_revision : mixed_revisions;
+}
+
 void Recorder::measure(std::span<RunState> runs, std::size_t index,
                        const Occasion& occasion) const {
   // This search can be interrupted, so it comes before anything is written.
@@ -184,6 +190,7 @@ void Recorder::conclude(RunState& run, const Occasion& occasion) const {
     std::ranges::transform(run[iterate.theta_sum], run.record() + record_.offset(theta_average),
                            [count](double sum) { return sum / count; });
   }
+  if (record_.has(stall_gradient)) set(run, stall_gradient, stall_gradient_of(run, timetable));
   if (record_.has(optimal_risk)) record_optimum(run, start, occasion);
   run.status = Status::done;
 }
@@ -196,6 +203,25 @@ void Recorder::record_counts(RunState& run, const Timetable& timetable) const {
   std::ranges::transform(
       counts, run.record() + record_.offset(samples),
       [this](std::int64_t count) { return variant_.samples_after(static_cast<double>(count)); });
+}
+
+// A step γ g is lost once it is below the spacing of float32 numbers at θ, which is up to 2⁻²³‖θ‖.
+// So a run has stalled if its gradient is that small, unless noise in its samples still moves θ.
+double Recorder::stall_gradient_of(RunState& run, const Timetable& timetable) const {
+  if (!variant_.settings.has("step")) return 0;
+  Timetable::Moment moment = timetable.after(timetable.steps() - 1);
+  std::vector<double> gamma;
+  const Segment last_step = timetable.next_segment(moment, 1, gamma);
+  const double spacing = 0x1p-23 * problems::to_vector(run[state_.iterates()[0].theta]).norm();
+  const double level = spacing / gamma[0];
+  const std::span<const std::int64_t> times = timetable.checkpoint_times();
+  if (values(run, Recorded::sps, times.size()).back() > level * level) return 0;
+  if (std::isinf(variant_.method.batch) || !record_.has(Recorded::move)) return level;
+  // One move may be short by chance, so the last three checkpoints are asked.
+  const std::size_t last = std::ranges::find(times, timetable.T()) - times.begin();
+  const std::span<const double> moves =
+      values(run, Recorded::move, last + 1).last(std::min<std::size_t>(last, 3));
+  return std::ranges::max(moves) <= 2 * spacing * std::sqrt(last_step.K) ? level : 0;
 }
 
 void Recorder::record_constants(RunState& run, double gamma, const Vector& start) const {

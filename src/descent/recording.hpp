@@ -24,6 +24,8 @@ class Recorder {
   const RecordLayout& record() const { return record_; }
   const StateLayout& state() const { return state_; }
 
+  /// Before the first step that this program takes of a run.
+  void record_revision(RunState& run, bool resumed) const;
   /// Takes the measures at a checkpoint, and at those that repeat it. Marks runs that have
   /// diverged.
   void measure(std::span<RunState> runs, std::size_t checkpoint, const Occasion& occasion) const;
@@ -40,6 +42,7 @@ class Recorder {
   void set(RunState& run, Recorded variable, double value) const;
   std::span<double> values(RunState& run, Recorded variable, std::size_t count) const;
   void record_counts(RunState& run, const Timetable& timetable) const;
+  double stall_gradient_of(RunState& run, const Timetable& timetable) const;
   void record_constants(RunState& run, double gamma, const Vector& start) const;
   void record_optimum(RunState& run, const Vector& start, const Occasion& occasion) const;
 

@@ -78,6 +78,7 @@ class Stepper::RuleDriver {
       rule_->step({steps_done + 1, segment.gamma[i], theta_, responds_to, *oracle_, variant_.domain,
                    seeds_, interruption});
       project();
+      if (variant_.is_single()) round_to_single();
     }
   }
 
@@ -110,6 +111,12 @@ class Stepper::RuleDriver {
       domain.project(problems::span_of(point_));
       theta_.of_run(run) = point_;
     }
+  }
+
+  void round_to_single() {
+    if (variant_.domain.geometry == Domain::Geometry::entropy)
+      each([](double& theta) { theta = std::max(theta, smallest_weight<float>); }, theta_);
+    each([](double& theta) { theta = static_cast<float>(theta); }, theta_);
   }
 
   const Variant& variant_;

@@ -38,14 +38,17 @@ bool has_simd_kernel(const Model& model) {
          dynamic_cast<const program::HasFormulas*>(&model) != nullptr;
 }
 
-std::unique_ptr<kernels::Kernel> make_kernel(Target target, const Model& model, double batch,
-                                             const Domain& domain) {
-  if (target == Target::reference) return kernels::make_reference_kernel(model, batch);
+std::unique_ptr<kernels::Kernel> make_kernel(const Variant& variant, Precision precision) {
+  const Model& model = *variant.model;
+  const double batch = variant.method.batch;
+  if (variant.target == Target::reference) return kernels::make_reference_kernel(model, batch);
   if (const auto* classifier = dynamic_cast<const BuiltInClassifier*>(&model)) {
-    return kernels::make_simd_kernel(target, classifier->description(), batch, domain);
+    return kernels::make_simd_kernel(variant.target, precision, classifier->description(), batch,
+                                     variant.domain);
   }
-  return kernels::make_program_kernel(
-      target, dynamic_cast<const program::HasFormulas&>(model).formulas(), model, batch);
+  return kernels::make_program_kernel({variant.target, precision},
+                                      dynamic_cast<const program::HasFormulas&>(model).formulas(),
+                                      model, batch);
 }
 
 RuleKind rule_of(const Experiment& experiment, const std::string& name, Target target) {
@@ -89,7 +92,15 @@ Variant::Variant(const Experiment& experiment, std::size_t index, const ProblemK
   check_method(*this);
   // Only the reference oracle shows the samples themselves.
   if (demands.samples > 0) target = Target::reference;
-  kernel = make_kernel(target, *model, method.batch, domain);
+  if (is_single() && !has_simd_kernel(*model)) {
+    throw BadSetting("precision",
+                     "precision = \"single\" needs a built-in problem or one in Python; a C++ "
+                     "plug-in computes in double");
+  }
+  search_kernel = make_kernel(*this, Precision::float64);
+  // A rule that draws no batch searches for a minimum at each step.
+  kernel =
+      is_single() && demands.batches > 0 ? make_kernel(*this, Precision::float32) : search_kernel;
 }
 
 // A rule shows its demands and its state once it is made, so one is made for a single run.
@@ -113,6 +124,11 @@ void Variant::examine_rule() {
 }
 
 Vector Variant::start(std::uint64_t seed) const {
+  const Vector theta = unrounded_start(seed);
+  return is_single() ? Vector(theta.cast<float>().cast<double>()) : theta;
+}
+
+Vector Variant::unrounded_start(std::uint64_t seed) const {
   if (!method.init.empty()) return problems::to_vector(method.init);
   if (domain.geometry == Domain::Geometry::entropy) {
     return Vector::Constant(parameters, 1.0 / static_cast<double>(parameters));
@@ -154,7 +170,8 @@ double Variant::samples_after(double steps) const {
 
 RunCost Variant::cost() const {
   const auto size = static_cast<double>(parameters);
-  const double per_sample = target == Target::reference ? 80 + 3 * size : 1 + 0.25 * size;
+  const double per_sample =
+      target == Target::reference ? 80 + 3 * size : 1 + (is_single() ? 0.15 : 0.25) * size;
   const auto own = static_cast<double>(training_rows);
   const auto others =
       static_cast<double>(data->test.size() + (method.has_own_rows() ? population().size() : 0));

@@ -22,6 +22,8 @@ class Variant {
   Variant(const Experiment& experiment, std::size_t index, const ProblemKind& problem_kind,
           std::shared_ptr<const data::DataSet> data_set, Target best_target);
 
+  /// Whether θ is a float32 after each step.
+  bool is_single() const { return method.precision == Precision::float32; }
   Vector start(std::uint64_t seed) const;
   Timetable timetable(double epsilon, std::int64_t K, std::int64_t T) const;
   /// Whether each ε has a timetable of its own, because a formula uses it.
@@ -62,10 +64,13 @@ class Variant {
   /// The name and the length of each part of the rule's state.
   std::vector<std::pair<std::string, std::size_t>> rule_state;
 
-  std::unique_ptr<const kernels::Kernel> kernel;
+  std::shared_ptr<const kernels::Kernel> kernel;
+  /// In float64 whatever the precision, since a search for a minimum needs its digits.
+  std::shared_ptr<const kernels::Kernel> search_kernel;
 
  private:
   void examine_rule();
+  Vector unrounded_start(std::uint64_t seed) const;
 
   const bool step_uses_epsilon_ = step.uses("epsilon") || offset.uses("epsilon");
 };

@@ -1,6 +1,6 @@
 set(per_target_sources draw.cpp draw_numbers.cpp instructions.cpp linear.cpp network.cpp simd.cpp)
 perfsweep_library(kernels
-  SOURCES chunked_kernel.cpp chunked_oracle.cpp compiled_problem.cpp draw_table.cpp fused_loops.cpp
+  SOURCES chunked_kernel.cpp chunked_oracle.cpp compiled_problem.cpp crew.cpp draw_table.cpp fused_loops.cpp
           machine.cpp program_kernel.cpp reference_kernel.cpp sample_means.cpp seating.cpp team.cpp
           traced_rule.cpp ${per_target_sources}
   LINK perfsweep_core perfsweep_problems perfsweep_program PkgConfig::highway OpenMP::OpenMP_CXX)

@@ -25,24 +25,23 @@ void ChunkedKernel::advance(const Rows& rows, const Segment& segment, std::span<
   Team team({count, packing_.size(), segment.gamma.size() * runs.size(), true, false}, grain_,
             threads, [&](std::size_t most_rows) { return make_sums(rows, most_rows); });
   // Neighbours that draw the same rows take their steps together.
-  const auto take_steps = [&](int member, std::size_t first, std::size_t together) {
-    const std::size_t own = member == 0 ? together : 0;
+  const auto take_steps = [&](std::size_t first, std::size_t together) {
     Deployments deployments(segment);
     for (std::size_t n = 0; n < segment.gamma.size(); ++n, deployments.next()) {
-      for (std::size_t i = first; i < first + own && deployments.needs_copy(); ++i) {
+      for (std::size_t i = first; i < first + together && deployments.needs_copy(); ++i) {
         std::ranges::copy(packed[i].theta, packed[i].deployed.begin());
       }
-      team.sum(member, {&queries[first], together}, runs[first].draws.subspan(n * batch, batch));
-      for (std::size_t i = 0; i < own; ++i)
+      team.sum({&queries[first], together}, runs[first].draws.subspan(n * batch, batch));
+      for (std::size_t i = 0; i < together; ++i)
         step(packed[first + i], team.negative_gradient(i), count, segment.gamma[n]);
     }
   };
-  team.run([&](int member) {
+  team.run([&] {
     for (std::size_t first = 0, end = 1; first < runs.size(); first = end++) {
       const std::size_t limit = std::min(first + grain_.queries, runs.size());
       while (end < limit && (batch == 0 || runs[end].draws.data() == runs[first].draws.data()))
         ++end;
-      take_steps(member, first, end - first);
+      take_steps(first, end - first);
     }
   });
   for (std::size_t i = 0; i < runs.size(); ++i) packed[i].unpack(packing_, runs[i]);
@@ -72,17 +71,16 @@ void ChunkedKernel::evaluate(const Rows& rows, Wanted what, std::span<Measuremen
     mean_gradient(theta, team.negative_gradient(query), rows.size(), gradient.data());
     measurement.sps = std::inner_product(gradient.begin(), gradient.end(), gradient.begin(), 0.0);
   };
-  team.run([&](int member) {
+  team.run([&] {
     for (std::size_t first = 0; first < measurements.size(); first += queries.size()) {
       const std::size_t together = std::min(queries.size(), measurements.size() - first);
-      const std::size_t own = member == 0 ? together : 0;
-      for (std::size_t i = 0; i < own; ++i) {
+      for (std::size_t i = 0; i < together; ++i) {
         double* model = &models[i * size];
         packing_.pack(measurements[first + i].theta, model);
         queries[i] = {model, model, measurements[first + i].epsilon};
       }
-      team.sum(member, {queries.data(), together}, {});
-      for (std::size_t i = 0; i < own; ++i) conclude(measurements[first + i], i);
+      team.sum({queries.data(), together}, {});
+      for (std::size_t i = 0; i < together; ++i) conclude(measurements[first + i], i);
     }
   });
 }

@@ -104,7 +104,7 @@ class ChunkedKernel::ChunkedOracle final : public BundleOracle {
     const PackedQuery packed{theta_.data(), deployed_.data(), runs_[run].epsilon};
     std::span<const std::uint32_t> draws;
     if (batch.rows != nullptr) draws = {batch.rows[run] + batch.first, batch.count};
-    const auto sum = [&](int member) { team.sum(member, {&packed, 1}, draws); };
+    const auto sum = [&] { team.sum({&packed, 1}, draws); };
     team.run(std::cref(sum));
   }
 

@@ -7,8 +7,10 @@
 
 namespace perfsweep::kernels {
 
-CompiledProblem::CompiledProblem(Target target, const program::Formulas& formulas)
-    : target(target), parameters(formulas.loss.inputs.at(0)), on_rows(formulas.score.has_value()) {
+CompiledProblem::CompiledProblem(Arithmetic arithmetic, const program::Formulas& formulas)
+    : arithmetic(arithmetic),
+      parameters(formulas.loss.inputs.at(0)),
+      on_rows(formulas.score.has_value()) {
   using program::Term;
   std::vector<std::uint32_t> sizes = formulas.sample.inputs;
   sizes.insert(sizes.begin(), parameters);
@@ -36,8 +38,11 @@ CompiledProblem::CompiledProblem(Target target, const program::Formulas& formula
 
   // More lanes share the cost of starting each instruction, until the arrays outgrow the nearest
   // cache. A program that is far too large for that fills the vectors with one run's elements.
-  const std::size_t footprint = Machine::footprint(gradient, target);
-  lanes = footprint > 20'000 ? 1 : std::clamp<std::size_t>(6144 / footprint / 16 * 16, 16, 256);
+  const std::size_t footprint = Machine::footprint(gradient, arithmetic);
+  const std::size_t fitting = (48 << 10) / arithmetic.number_size() / footprint;
+  lanes = footprint > 20'000
+              ? 1
+              : std::clamp<std::size_t>(fitting / most_lanes * most_lanes, most_lanes, 256);
 }
 
 }  // namespace perfsweep::kernels

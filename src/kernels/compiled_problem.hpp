@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/target.hpp"
+#include "kernels/instruction.hpp"
 #include "program/functions.hpp"
 
 namespace perfsweep::kernels {
@@ -12,9 +12,9 @@ namespace perfsweep::kernels {
 struct CompiledProblem {
   enum Input : std::size_t { theta, deployed, epsilon, row };
 
-  CompiledProblem(Target target, const program::Formulas& formulas);
+  CompiledProblem(Arithmetic arithmetic, const program::Formulas& formulas);
 
-  Target target;
+  Arithmetic arithmetic;
   std::size_t parameters;
   bool on_rows;
   /// Of one sample: ∇ℓ; ℓ; and ∇ℓ, ℓ and whether a classifier predicts its label.

@@ -24,7 +24,7 @@ void draw(std::uint64_t seed, std::uint64_t first, std::uint32_t count,
 #else
 
 constexpr std::size_t interleaved = 3;
-constexpr std::size_t draws_at_once = 4 * N * interleaved;
+constexpr std::size_t draws_at_once = 4 * lanes_of<double> * interleaved;
 
 /// Both words scaled to 0 .. count − 1, side by side.
 HWY_INLINE Words scaled_pair(Words low, Words high, std::uint32_t count) {
@@ -40,7 +40,8 @@ HWY_INLINE void draw_pairs(std::uint64_t seed, std::uint64_t index, std::uint32_
   PERFSWEEP_UNROLL
   for (std::size_t i = 0; i < interleaved; ++i) {
     hn::StoreInterleaved2(scaled_pair(c[i][0], c[i][1], count),
-                          scaled_pair(c[i][2], c[i][3], count), wide, pairs + 2 * N * i);
+                          scaled_pair(c[i][2], c[i][3], count), wide,
+                          pairs + 2 * lanes_of<double> * i);
   }
 }
 

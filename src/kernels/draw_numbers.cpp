@@ -13,6 +13,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace perfsweep::kernels::HWY_NAMESPACE {
 
+// Draws are made in float64 and then rounded, so a seed gives the same samples in both precisions.
+using Vec = VecOf<double>;
+constexpr std::size_t N = lanes_of<double>;
 constexpr std::size_t together = 2;
 static_assert(DrawRequest::granule % (together * N) == 0);
 
@@ -21,11 +24,11 @@ template <std::size_t Count>
 HWY_INLINE Vec polynomial(const std::array<double, Count>& c, Vec z) {
   static_assert(Count % 2 == 0);
   const Vec square = z * z;
-  Vec even = all(c[Count - 2]), odd = all(c[Count - 1]);
+  Vec even = all<double>(c[Count - 2]), odd = all<double>(c[Count - 1]);
   PERFSWEEP_UNROLL
   for (std::size_t k = Count - 2; k > 0; k -= 2) {
-    even = hn::MulAdd(even, square, all(c[k - 2]));
-    odd = hn::MulAdd(odd, square, all(c[k - 1]));
+    even = hn::MulAdd(even, square, all<double>(c[k - 2]));
+    odd = hn::MulAdd(odd, square, all<double>(c[k - 1]));
   }
   return hn::MulAdd(odd, z, even);
 }
@@ -38,15 +41,16 @@ HWY_INLINE Vec minus_twice_log(Vec u) {
     for (std::size_t k = 0; k < c.size(); ++k) c[k] = -4 / (2.0 * k + 1);
     return c;
   }();
-  const Words root_half = hn::BitCast(wide, all(std::numbers::sqrt2 / 2));
-  const Words shifted = hn::BitCast(wide, u) + (hn::BitCast(wide, all(1)) - root_half);
-  const Vec m = hn::BitCast(tag, hn::And(shifted, hn::Set(wide, (1ULL << 52) - 1)) + root_half);
+  const Words root_half = hn::BitCast(wide, all<double>(std::numbers::sqrt2 / 2));
+  const Words shifted = hn::BitCast(wide, u) + (hn::BitCast(wide, all<double>(1)) - root_half);
+  const Vec m =
+      hn::BitCast(tag<double>, hn::And(shifted, hn::Set(wide, (1ULL << 52) - 1)) + root_half);
   // With the exponent of 2⁵², the lowest bits count as a whole number.
-  const Vec e =
-      hn::BitCast(tag, hn::Or(hn::ShiftRight<52>(shifted), hn::BitCast(wide, all(0x1p52)))) -
-      all(0x1p52 + 1023);
-  const Vec s = (m - all(1)) / (m + all(1));
-  return hn::MulAdd(s, polynomial(series, s * s), e * all(-2 * std::numbers::ln2));
+  const Vec e = hn::BitCast(tag<double>, hn::Or(hn::ShiftRight<52>(shifted),
+                                                hn::BitCast(wide, all<double>(0x1p52)))) -
+                all<double>(0x1p52 + 1023);
+  const Vec s = (m - all<double>(1)) / (m + all<double>(1));
+  return hn::MulAdd(s, polynomial(series, s * s), e * all<double>(-2 * std::numbers::ln2));
 }
 
 /// cos(2πv) for v in (0, 1), which is sin(2πt) at t = |v − ½| − ¼. Since |t| ≤ ¼, twelve terms of
@@ -60,7 +64,7 @@ HWY_INLINE Vec cos_of_turns(Vec v) {
     }
     return c;
   }();
-  const Vec t = hn::Abs(v - all(0.5)) - all(0.25);
+  const Vec t = hn::Abs(v - all<double>(0.5)) - all<double>(0.25);
   return t * polynomial(series, t * t);
 }
 
@@ -79,9 +83,9 @@ class Streams {
       const Words bits = hn::Or(hn::ShiftLeft<32>(hn::Load(wide, high + i)),
                                 hn::And(hn::Load(wide, low + i), hn::Set(wide, 0xFFFFFFFF)));
       // With the exponent of 1 these bits are 1 + m/2⁵², and the subtraction is exact.
-      const Vec above_one =
-          hn::BitCast(tag, hn::Or(hn::ShiftRight<12>(bits), hn::BitCast(wide, all(1))));
-      store(above_one - all(1 - 0x1p-53), values + i);
+      const Vec above_one = hn::BitCast(
+          tag<double>, hn::Or(hn::ShiftRight<12>(bits), hn::BitCast(wide, all<double>(1))));
+      store(above_one - all<double>(1 - 0x1p-53), values + i);
     }
   }
 
@@ -102,7 +106,8 @@ class Streams {
     for (std::size_t i = 0; i < count_; i += N) {
       const auto is_set =
           hn::TestBit(hn::Load(wide, words + i), hn::Set(wide, std::uint64_t{1} << bit));
-      store(hn::IfThenElse(hn::RebindMask(tag, is_set), all(1), all(-1)), values + i);
+      store(hn::IfThenElse(hn::RebindMask(tag<double>, is_set), all<double>(1), all<double>(-1)),
+            values + i);
     }
   }
 
@@ -134,19 +139,32 @@ class Streams {
   HWY_ALIGN std::uint64_t words_[8][DrawRequest::most];
 };
 
-void draw_numbers(const DrawRequest& request) {
+/// Keeps 1 − u and u − ½ of a uniform draw as far from their ends as float32 can tell.
+HWY_INLINE void move_off_the_ends(double* uniforms, std::size_t count) {
+  for (std::size_t i = 0; i < count; i += N) {
+    const Vec u = hn::Max(load(uniforms + i), all<double>(0x1p-24));
+    store(hn::Min(u, all<double>(1 - 0x1p-24)), uniforms + i);
+  }
+}
+
+void draw_numbers(Precision precision, const DrawRequest& request) {
+  const bool rounds = precision == Precision::float32;
   Streams streams(request);
-  double* next = request.values;
+  HWY_ALIGN double unrounded[DrawRequest::most];
+  std::size_t at = 0;
   for (const program::Node* node : request.nodes) {
     const std::size_t first_word = node->indices[0];
-    for (std::size_t i = 0; i < node->size; ++i, next += request.count) {
+    for (std::size_t i = 0; i < node->size; ++i, at += request.count) {
+      double* const values = rounds ? unrounded : static_cast<double*>(request.values) + at;
       if (node->op == program::Op::normal) {
-        streams.read_normal(first_word + 4 * i, next);
+        streams.read_normal(first_word + 4 * i, values);
       } else if (node->op == program::Op::uniform) {
-        streams.read_uniform(first_word + 2 * i, next);
+        streams.read_uniform(first_word + 2 * i, values);
+        if (rounds) move_off_the_ends(values, request.count);
       } else {
-        streams.read_sign(first_word + i / 32, i % 32, next);
+        streams.read_sign(first_word + i / 32, i % 32, values);
       }
+      if (rounds) in_precision(values, request.count, static_cast<float*>(request.values) + at);
     }
   }
 }
@@ -155,7 +173,7 @@ void draw_numbers(const DrawRequest& request) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-void perfsweep::kernels::draw_numbers_on(Target target, const DrawRequest& request) {
-  PERFSWEEP_FOR_TARGET(target, draw_numbers)(request);
+void perfsweep::kernels::draw_numbers_on(Arithmetic arithmetic, const DrawRequest& request) {
+  PERFSWEEP_FOR_TARGET(arithmetic.target, draw_numbers)(arithmetic.precision, request);
 }
 #endif

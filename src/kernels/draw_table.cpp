@@ -4,10 +4,10 @@
 
 namespace perfsweep::kernels {
 
-DrawTable::DrawTable(Target target, Purpose purpose, std::vector<const program::Node*> nodes,
-                     std::size_t lanes)
-    : target_(target),
-      deal_(instruction_set(target).deal),
+DrawTable::DrawTable(Arithmetic arithmetic, Purpose purpose,
+                     std::vector<const program::Node*> nodes, std::size_t lanes)
+    : arithmetic_(arithmetic),
+      deal_(instruction_set(arithmetic).deal),
       purpose_(purpose),
       nodes_(std::move(nodes)),
       lanes_(lanes) {
@@ -35,29 +35,31 @@ void DrawTable::set_seeds(std::span<const std::uint64_t> seeds, bool lanes_are_s
       std::min<std::size_t>(wanted_numbers / (seeds_.size() * starts_.back()), DrawRequest::most);
   room_ = (std::max(fitting, lanes_are_samples ? lanes_ : 1) + granule - 1) / granule * granule;
   held_ = 0;
-  values_.resize(seeds_.size() * starts_.back() * room_);
+  values_.resize(seeds_.size() * starts_.back() * room_ * arithmetic_.number_size());
 }
 
 void DrawTable::refill(std::uint64_t first) {
   first_ = first;
   held_ = room_;
   for (std::size_t group = 0; group < seeds_.size(); ++group) {
-    draw_numbers_on(target_, {seeds_[group], purpose_, first, room_, nodes_,
-                              &values_[group * starts_.back() * room_]});
+    draw_numbers_on(arithmetic_, {seeds_[group], purpose_, first, room_, nodes_,
+                                  value_at(group * starts_.back() * room_)});
   }
 }
 
-void DrawTable::read(std::size_t node, std::uint64_t sample, double* result) {
+void DrawTable::read(std::size_t node, std::uint64_t sample, void* result) {
   if (sample < first_ || sample + (lanes_are_samples_ ? lanes_ : 1) > first_ + held_)
     refill(sample);
-  const double* first = &values_[starts_[node] * room_ + (sample - first_)];
+  const std::byte* first = value_at(starts_[node] * room_ + (sample - first_));
   const std::size_t numbers = starts_[node + 1] - starts_[node];
   if (!lanes_are_samples_) {
     return deal_(
         {first, room_, starts_.back() * room_, numbers, group_ends_, group_size_, lanes_, result});
   }
+  const std::size_t size = arithmetic_.number_size();
   for (std::size_t number = 0; number < numbers; ++number) {
-    std::copy_n(first + number * room_, lanes_, result + number * lanes_);
+    std::copy_n(first + number * room_ * size, lanes_ * size,
+                static_cast<std::byte*>(result) + number * lanes_ * size);
   }
 }
 

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "kernels/instruction.hpp"
-#include "perfsweep/rows.hpp"
 
 namespace perfsweep::kernels {
 
@@ -13,19 +12,20 @@ namespace perfsweep::kernels {
 /// runs have that seed, and for many samples at a time, which fills the vectors even for one run.
 class DrawTable {
  public:
-  DrawTable(Target target, Purpose purpose, std::vector<const program::Node*> nodes,
+  DrawTable(Arithmetic arithmetic, Purpose purpose, std::vector<const program::Node*> nodes,
             std::size_t lanes);
 
   /// With a seed for each run, the lanes are runs. With `lanes_are_samples` there is one seed, and
   /// lane i has the sample that is i after the one asked for.
   void set_seeds(std::span<const std::uint64_t> seeds, bool lanes_are_samples);
   /// Writes the draws of the table's node number `node` in one sample, as an array of lanes.
-  void read(std::size_t node, std::uint64_t sample, double* result);
+  void read(std::size_t node, std::uint64_t sample, void* result);
 
  private:
   void refill(std::uint64_t first);
+  std::byte* value_at(std::size_t place) { return &values_[place * arithmetic_.number_size()]; }
 
-  Target target_;
+  Arithmetic arithmetic_;
   void (*deal_)(const DrawDealing&);
   Purpose purpose_;
   std::vector<const program::Node*> nodes_;
@@ -43,7 +43,7 @@ class DrawTable {
   std::uint64_t first_ = 0;
   std::size_t held_ = 0, room_ = 0;
   /// For each seed and each number that a sample draws, its value in each sample.
-  AlignedDoubles values_;
+  Aligned<std::byte> values_;
 };
 
 }  // namespace perfsweep::kernels

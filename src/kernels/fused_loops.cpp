@@ -26,9 +26,9 @@ bool is_fusable(const Instruction& instruction) {
 /// For each instruction, the position of the last one that reads its result. An output's is past
 /// the end. Memory is used again for other results, so this goes backwards.
 std::vector<std::size_t> last_readers(std::span<const Instruction> instructions,
-                                      std::span<const double* const> outputs) {
-  std::map<const double*, std::size_t> reader;
-  for (const double* output : outputs) reader[output] = instructions.size();
+                                      std::span<const void* const> outputs) {
+  std::map<const void*, std::size_t> reader;
+  for (const void* output : outputs) reader[output] = instructions.size();
   std::vector<std::size_t> last(instructions.size());
   for (std::size_t i = instructions.size(); i-- > 0;) {
     const auto read = reader.extract(instructions[i].result);
@@ -43,12 +43,13 @@ std::vector<std::size_t> last_readers(std::span<const Instruction> instructions,
 /// Writes AVX2 code. In a loop, rdx is the offset within a whole array, and rcx that within a row.
 class Loops : public Xbyak::CodeGenerator {
  public:
-  Loops(std::span<const Instruction> instructions, std::span<const double* const> outputs,
-        std::size_t width)
+  Loops(std::span<const Instruction> instructions, std::span<const void* const> outputs,
+        Arithmetic arithmetic)
       : CodeGenerator(most_bytes_each * (instructions.size() + 1), Xbyak::DontSetProtectRWE),
         instructions_(instructions),
         last_reader_(last_readers(instructions, outputs)),
-        width_(width) {
+        width_(instruction_set(arithmetic).width),
+        number_size_(arithmetic.number_size()) {
     for (const Instruction& instruction : instructions) own_arrays_.insert(instruction.result);
     write_constant(zero_, 0);
     write_constant(one_, 1);
@@ -101,7 +102,8 @@ class Loops : public Xbyak::CodeGenerator {
     const std::size_t row_length = leader.lanes == 1 ? width_ : leader.lanes;
     // Several vectors go through each operation together, which hides its latency.
     int vectors = 4;
-    while (vectors * stretch.registers > result_registers || row_length % (4UL * vectors) != 0)
+    while (vectors * stretch.registers > result_registers ||
+           row_length * number_size_ % (vector_bytes * vectors) != 0)
       vectors /= 2;
     pointers_.clear();
     align(32);
@@ -112,9 +114,9 @@ class Loops : public Xbyak::CodeGenerator {
     write_body(stretch, vectors);
     add(edx, vector_bytes * vectors);
     add(ecx, vector_bytes * vectors);
-    cmp(ecx, row_length * sizeof(double));
+    cmp(ecx, row_length * number_size_);
     jb(next_vector, T_NEAR);
-    cmp(edx, leader.count * sizeof(double));
+    cmp(edx, leader.count * number_size_);
     jb(next_row, T_NEAR);
     for (std::size_t i = pointers_.size(); i-- > 0;) pop(pointer_registers_.at(i));
     vzeroupper();
@@ -134,7 +136,7 @@ class Loops : public Xbyak::CodeGenerator {
 
   void write_body(const Stretch& stretch, int vectors) {
     // For each group of `vectors` registers: the array that it stands for, and its last reader.
-    std::vector<std::pair<const double*, std::size_t>> held(stretch.registers);
+    std::vector<std::pair<const void*, std::size_t>> held(stretch.registers);
     for (std::size_t i = stretch.first; i < stretch.end; ++i) {
       const Instruction& instruction = instructions_[i];
       const auto register_of = [&](auto entry, int vector) {
@@ -168,10 +170,12 @@ class Loops : public Xbyak::CodeGenerator {
     }
   }
 
-  /// As `compute` in elementwise-inl.hpp. The result's register may be an operand's.
+  /// As `compute` in elementwise-inl.hpp. The result's register may be an operand's. Operations on
+  /// bits serve both precisions.
   void write_operation(Op op, const Ymm& result, const std::array<Ymm, 3>& operands) {
     const auto& [a, b, c] = operands;
     const Ymm& spare = ymm15;
+    const bool wide = is_double();
     switch (op) {
       case Op::negative:
         return vxorpd(result, a, every_lane(minus_zero_));
@@ -179,42 +183,52 @@ class Loops : public Xbyak::CodeGenerator {
         vmovupd(spare, every_lane(minus_zero_));
         return vandnpd(result, spare, a);
       case Op::sqrt:
-        return vsqrtpd(result, a);
+        return wide ? vsqrtpd(result, a) : vsqrtps(result, a);
       case Op::add:
-        return vaddpd(result, a, b);
+        return wide ? vaddpd(result, a, b) : vaddps(result, a, b);
       case Op::subtract:
-        return vsubpd(result, a, b);
+        return wide ? vsubpd(result, a, b) : vsubps(result, a, b);
       case Op::multiply:
-        return vmulpd(result, a, b);
+        return wide ? vmulpd(result, a, b) : vmulps(result, a, b);
       case Op::divide:
-        return vdivpd(result, a, b);
+        return wide ? vdivpd(result, a, b) : vdivps(result, a, b);
       case Op::multiply_add:
-        vmulpd(spare, a, b);
-        return vaddpd(result, spare, c);
+        write_operation(Op::multiply, spare, operands);
+        return write_operation(Op::add, result, {spare, c, c});
       case Op::maximum:
       case Op::minimum:
         // These give b if either is NaN.
-        op == Op::maximum ? vmaxpd(spare, a, b) : vminpd(spare, a, b);
-        vcmpunordpd(ymm14, a, a);
-        return vblendvpd(result, spare, a, ymm14);
+        if (op == Op::maximum) wide ? vmaxpd(spare, a, b) : vmaxps(spare, a, b);
+        if (op == Op::minimum) wide ? vminpd(spare, a, b) : vminps(spare, a, b);
+        write_comparison(unordered, ymm14, a, a);
+        return vblendvps(result, spare, a, ymm14);
       case Op::chain:
-        vcmpeqpd(spare, a, every_lane(zero_));
-        vmulpd(result, a, b);
+        write_comparison(equal, spare, a, every_lane(zero_));
+        write_operation(Op::multiply, result, operands);
         return vandnpd(result, spare, result);
       case Op::where:
-        vcmpeqpd(spare, a, every_lane(zero_));
-        return vblendvpd(result, b, c, spare);
+        write_comparison(equal, spare, a, every_lane(zero_));
+        return vblendvps(result, b, c, spare);
       default:
-        op == Op::less    ? vcmplt_oqpd(result, a, b)
-        : op == Op::equal ? vcmpeqpd(result, a, b)
-                          : vcmple_oqpd(result, a, b);
+        write_comparison(op == Op::less    ? less
+                         : op == Op::equal ? equal
+                                           : less_equal,
+                         result, a, b);
         return vandpd(result, result, every_lane(one_));
     }
   }
 
+  /// The processor's numbers for the comparisons that NaN does not make signal.
+  enum Comparison : std::uint8_t { equal = 0, unordered = 3, less = 17, less_equal = 18 };
+
+  void write_comparison(Comparison comparison, const Ymm& result, const Ymm& a,
+                        const Xbyak::Operand& b) {
+    is_double() ? vcmppd(result, a, b, comparison) : vcmpps(result, a, b, comparison);
+  }
+
   /// A register with the address that is kept at `kept_at`. The first arrays of a loop get one for
   /// good. Two inputs that are one array now may be bound to different ones later.
-  Xbyak::Reg64 point_to(const double* array, const void* kept_at) {
+  Xbyak::Reg64 point_to(const void* array, const void* kept_at) {
     const bool is_own = own_arrays_.contains(array);
     const auto known = std::ranges::find_if(pointers_, [&](const Pointer& pointer) {
       return is_own ? pointer.array == array : pointer.kept_at == kept_at;
@@ -235,24 +249,28 @@ class Loops : public Xbyak::CodeGenerator {
 
   void write_constant(Xbyak::Label& label, double value) {
     L(label);
-    for (int lane = 0; lane < 4; ++lane) dq(std::bit_cast<std::uint64_t>(value));
+    for (std::size_t at = 0; at < vector_bytes; at += number_size_) {
+      is_double() ? dq(std::bit_cast<std::uint64_t>(value))
+                  : dd(std::bit_cast<std::uint32_t>(static_cast<float>(value)));
+    }
   }
 
+  bool is_double() const { return number_size_ == sizeof(double); }
   Xbyak::Address every_lane(const Xbyak::Label& constant) { return ptr[rip + constant]; }
 
   struct Pointer {
-    const double* array;
+    const void* array;
     const void* kept_at;
   };
   const std::array<Xbyak::Reg64, 12> pointer_registers_ = {rsi, rdi, r8,  r9,  r10, r11,
                                                            rbx, rbp, r12, r13, r14, r15};
   std::vector<Pointer> pointers_;
   /// The results of the instructions, which stay where they are.
-  std::set<const double*> own_arrays_;
+  std::set<const void*> own_arrays_;
   Xbyak::Label zero_, one_, minus_zero_;
   std::span<const Instruction> instructions_;
   std::vector<std::size_t> last_reader_;
-  std::size_t width_;
+  std::size_t width_, number_size_;
   std::deque<Instruction> calls_;
 };
 
@@ -263,13 +281,12 @@ class Loops : public Xbyak::CodeGenerator {
 namespace perfsweep::kernels {
 
 Schedule fuse_loops(std::span<const Instruction> instructions,
-                    [[maybe_unused]] std::span<const double* const> outputs,
-                    [[maybe_unused]] Target target) {
+                    [[maybe_unused]] std::span<const void* const> outputs,
+                    [[maybe_unused]] Arithmetic arithmetic) {
 #ifdef PERFSWEEP_HAS_XBYAK
-  if (target == Target::avx2 || target == Target::avx512) {
+  if (arithmetic.target == Target::avx2 || arithmetic.target == Target::avx512) {
     try {
-      const auto loops =
-          std::make_shared<Loops>(instructions, outputs, instruction_set(target).width);
+      const auto loops = std::make_shared<Loops>(instructions, outputs, arithmetic);
       return {loops->schedule(), loops};
     } catch (const Xbyak::Error& error) {
       // Some systems forbid a program to make code.

@@ -21,7 +21,7 @@ Schedule as_they_are(std::span<const Instruction> instructions);
 /// values between them in registers. It does the same operations, so no bit changes, and it reads
 /// the inputs from wherever the instructions are bound at the time. Where no code can be made, the
 /// schedule has the instructions as they are. `outputs` are the arrays that are read afterwards.
-Schedule fuse_loops(std::span<const Instruction> instructions,
-                    std::span<const double* const> outputs, Target target);
+Schedule fuse_loops(std::span<const Instruction> instructions, std::span<const void* const> outputs,
+                    Arithmetic arithmetic);
 
 }  // namespace perfsweep::kernels

@@ -4,10 +4,12 @@
 #define HWY_TARGET_INCLUDE "kernels/linear.cpp"
 #include <hwy/foreach_target.h>
 
+#include <bit>
+
 #include "kernels/chunked_kernel.hpp"
 #include "kernels/denormals.hpp"
+#include "kernels/linear_constrained-inl.hpp"
 #include "kernels/linear_lanes-inl.hpp"
-#include "kernels/linear_lone-inl.hpp"
 #include "kernels/linear_narrow-inl.hpp"
 #include "kernels/linear_sums-inl.hpp"
 #include "kernels/linear_wide-inl.hpp"
@@ -16,6 +18,7 @@ HWY_BEFORE_NAMESPACE();
 namespace perfsweep::kernels::HWY_NAMESPACE {
 
 /// The settings alone choose the order of every sum.
+template <class Real>
 class LinearKernel final : public ChunkedKernel {
  public:
   explicit LinearKernel(const LinearKernelSettings& settings)
@@ -28,43 +31,56 @@ class LinearKernel final : public ChunkedKernel {
   /// Its update decays the whole of θ, the intercept included.
   const FusedSgd* fused_sgd() const override { return settings_.free_intercept ? nullptr : this; }
   std::size_t fused_width() const override {
-    return narrow() && settings_.batch == 1 ? 8 * N : 4 * N;
+    return narrow() && settings_.batch == 1 ? 16 * N : 4 * N;
   }
 
   void advance(const Rows& rows, const Segment& segment, std::span<const SgdRun> runs,
                int threads) const override {
+    if (segment.gamma.empty() || runs.empty()) return;
     const FlushDenormals flush;
-    if (narrow() && runs.size() == 1)
-      return LoneRun(settings_, packing(), rows, runs[0]).advance(segment);
-    if (narrow()) return NarrowBundle(settings_, rows, runs).advance(segment);
+    if (narrow()) return NarrowBundle<Real>(settings_, rows, runs).advance(segment);
     if (settings_.batch != 1) return ChunkedKernel::advance(rows, segment, runs, threads);
-    for (std::size_t first = 0; first < runs.size(); first += N) {
-      WideBundle(settings_, packing(), rows, runs.subspan(first, std::min(N, runs.size() - first)))
-          .advance(segment);
+    // As many runs go together as leave their models in the nearest cache.
+    const std::size_t fitting = std::bit_floor(16384 / (settings_.features * sizeof(Real)));
+    const std::size_t together =
+        settings_.domain.constrained() ? N : std::max<std::size_t>(fitting, 4);
+    for (std::size_t first = 0; first < runs.size(); first += together) {
+      const auto some = runs.subspan(first, std::min(together, runs.size() - first));
+      if (settings_.domain.constrained()) {
+        advance_constrained<Real>(settings_, packing(), rows, segment, some);
+      } else {
+        WideBundle<Real>(settings_, rows, some).advance(segment);
+      }
     }
   }
 
  private:
+  static constexpr std::size_t N = lanes_of<Real>;
+
   static Packing packing_of(const LinearKernelSettings& settings) {
     Packing packing;
-    packing.append(settings.features, padded(settings.features));
+    packing.append(settings.features, padded<Real>(settings.features));
     if (settings.intercept) packing.append(1, N, !settings.free_intercept);
     return packing;
   }
 
   /// Very long models come one at a time, since each chunk of each query keeps a negative gradient.
   static Grain grain_of(const LinearKernelSettings& settings) {
-    return {.chunk = 1024, .block = 0, .queries = settings.features <= 4096 ? N : 1};
+    return {.chunk = 1024,
+            .block = 0,
+            .queries = settings.features <= 256    ? 16U
+                       : settings.features <= 4096 ? 4U
+                                                   : 1U};
   }
 
-  /// Beyond these sizes, a run alone in its vector would be slower than scalar code.
+  /// Beyond these sizes, a run that is alone would leave too much of each vector empty.
   bool narrow() const {
     return !settings_.domain.constrained() && settings_.features <= 16 && settings_.batch >= 1 &&
-           settings_.batch <= largest_narrow_batch;
+           settings_.batch <= 32;
   }
 
   std::unique_ptr<RowSums> make_sums(const Rows& rows, std::size_t /*count*/) const override {
-    return std::make_unique<LinearSums>(settings_, rows, packing().size());
+    return std::make_unique<LinearSums<Real>>(settings_, rows, packing().size());
   }
 
   /// Up to this length, the arrays of a bundle stay in the nearer caches.
@@ -72,19 +88,21 @@ class LinearKernel final : public ChunkedKernel {
 
   std::unique_ptr<LaneSums> make_lane_sums(const Rows& rows,
                                            std::span<const RunKey> runs) const override {
-    return in_lanes() ? std::make_unique<LinearLanes>(settings_, rows, runs) : nullptr;
+    return in_lanes() ? std::make_unique<LinearLanes<Real>>(settings_, rows, runs) : nullptr;
   }
 
   void step(PackedRun& run, double* negative_gradient, std::size_t count,
             double gamma) const override {
-    descend(settings_.domain, settings_.l2, packing(), run, negative_gradient, count, gamma);
+    descend<Real>(settings_.domain, settings_.l2, packing(), run, negative_gradient, count, gamma);
   }
 
   LinearKernelSettings settings_;
 };
 
 std::unique_ptr<Kernel> make_linear(const LinearKernelSettings& settings) {
-  return std::make_unique<LinearKernel>(settings);
+  if (settings.precision == Precision::float32)
+    return std::make_unique<LinearKernel<float>>(settings);
+  return std::make_unique<LinearKernel<double>>(settings);
 }
 
 }  // namespace perfsweep::kernels::HWY_NAMESPACE

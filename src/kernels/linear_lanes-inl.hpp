@@ -6,29 +6,35 @@
 #define PERFSWEEP_KERNELS_LINEAR_LANES
 #endif
 
+#include <vector>
+
 #include "kernels/lane_sums.hpp"
-#include "kernels/math-inl.hpp"
+#include "kernels/linear_tiles-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace perfsweep::kernels::HWY_NAMESPACE {
 
 /// For each row of the batch, with the shifted row s = x − ε · moving ⊙ deployed and the margin
-/// u = c y ⟨s, θ⟩, the mean gradient gains c y φ′(u) s / batch.
+/// u = c y ⟨s, θ⟩, the mean gradient gains c y φ′(u) s / batch. Each stage goes through all the
+/// vectors of runs before the next, so that their chains overlap.
+template <class Real>
 class LinearLanes final : public LaneSums {
  public:
   LinearLanes(const LinearKernelSettings& settings, const Rows& rows, std::span<const RunKey> runs)
       : settings_(settings),
         rows_(rows),
         runs_(runs.size()),
-        lanes_(padded(runs.size())),
+        lanes_(padded<Real>(runs.size())),
+        tile_size_(tile_size<Real>(settings.features)),
+        moving_(settings.moving.begin(), settings.moving.end()),
         epsilon_(lanes_),
-        shifted_((padded(settings.features) + 1) * lanes_),
+        labels_(lanes_),
         margins_(lanes_),
-        factors_(lanes_) {
+        losses_(lanes_),
+        shifted_(lanes_ / N * tile_size_) {
     for (std::size_t run = 0; run < runs_; ++run) epsilon_[run] = runs[run].epsilon;
-    for (std::size_t run = 0; run < runs_; run += N) {
+    for (std::size_t run = 0; run < runs_; run += N)
       one_seed_.push_back(runs[run].seed == runs[std::min(run + N, runs_) - 1].seed ? 1 : 0);
-    }
   }
 
   std::size_t lanes() const override { return lanes_; }
@@ -38,148 +44,97 @@ class LinearLanes final : public LaneSums {
     const double share = 1 / static_cast<double>(batch.count);
     if (gradient == nullptr) start_loss(theta, loss);
     for (std::size_t i = 0; i < batch.count; ++i) {
-      score({theta, deployed, batch.rows, batch.first + i, share});
+      const bool plain = deployed == theta && every_feature_moves_;
+      plain ? score<true>(theta, deployed, batch.rows, batch.first + i)
+            : score<false>(theta, deployed, batch.rows, batch.first + i);
       if (gradient == nullptr) {
-        add_loss(share, loss);
+        find_losses(settings_.loss, margins_.data(), lanes_ / N, losses_.data());
+        for (std::size_t lane = 0; lane < lanes_; ++lane) loss[lane] += share * losses_[lane];
         continue;
       }
-      descent_slopes_of_many(settings_.loss, margins_.data(), factors_.data(), lanes_ / N, nullptr);
+      descent_slopes(settings_.loss, margins_.data(), lanes_ / N);
       // The first row adds to the regulariser's gradient, and the others to the sum so far.
-      add_gradient(i == 0 ? theta : gradient, i == 0 ? settings_.l2 : 1,
-                   i > 0                      ? 1
-                   : settings_.free_intercept ? 0
-                                              : settings_.l2,
-                   gradient);
+      const double l2_of_intercept = settings_.free_intercept ? 0 : settings_.l2;
+      i == 0 ? add_gradient(share, theta, settings_.l2, l2_of_intercept, gradient)
+             : add_gradient(share, gradient, 1, 1, gradient);
     }
   }
 
  private:
-  /// Several vectors of runs go through each loop together, so that their sums overlap.
-  static constexpr std::size_t widest = 4;
+  using Vec = VecOf<Real>;
+  static constexpr std::size_t N = lanes_of<Real>;
 
-  struct Draw {
-    const double *theta, *deployed;
-    const std::uint32_t* const* rows;
-    std::size_t number;
-    double share;
-  };
-
-  /// Keeps the shifted rows, the margins and the factors c y / batch of the runs from `lane` on.
-  template <std::size_t Width = widest>
-  HWY_INLINE void score(const Draw& draw, std::size_t lane = 0) {
-    for (; lane + Width * N <= lanes_; lane += Width * N) {
-      bool shared = true;
-      for (std::size_t first = lane; first < lane + Width * N; first += N)
-        shared &= one_seed_[first / N] != 0;
-      shared ? score_vectors<Width, true>(draw, lane) : score_vectors<Width, false>(draw, lane);
+  /// Keeps the shifted rows, the labels and the margins. `Plain` says that the rows respond to θ
+  /// itself at every feature, which gives the same bits with fewer loads.
+  template <bool Plain>
+  HWY_NOINLINE void score(const double* theta, const double* deployed,
+                          const std::uint32_t* const* draws, std::size_t draw) {
+    for (std::size_t lane = 0; lane < lanes_; lane += N) {
+      const auto row_of = [=, last = runs_ - 1](std::size_t i) {
+        return draws[std::min(lane + i, last)][draw];
+      };
+      Real* const tile = &shifted_[lane / N * tile_size_];
+      one_seed_[lane / N] != 0 ? spread_row(rows_, row_of(0), tile, &labels_[lane])
+                               : fetch_tile(rows_, row_of, tile, &labels_[lane]);
     }
-    if constexpr (Width > 1) score<1>(draw, lane);
-  }
-
-  /// With `SharedRows` the runs of each vector have one seed, so a row needs no transposing.
-  template <std::size_t Width, bool SharedRows>
-  HWY_NOINLINE void score_vectors(const Draw& draw, std::size_t lane) {
-    const std::size_t features = settings_.features;
-    const std::size_t lanes = lanes_;
-    const double* moving = settings_.moving.data();
-    const double* theta = draw.theta + lane;
-    const double* deployed = draw.deployed + lane;
-    double* shifted = &shifted_[lane];
-    const double* x[Width];
-    Vec cy[Width];
-    Vec epsilon[Width];
-    Vec sum[Width];
-    PERFSWEEP_UNROLL
-    for (std::size_t v = 0; v < Width; ++v) {
-      const std::uint32_t row = draw.rows[lane + v * N][draw.number];
-      x[v] = rows_.x(row).data();
-      const Vec y = SharedRows ? all(rows_.y(row)) : transpose_rows(draw, lane + v * N);
-      cy[v] = all(settings_.c) * y;
-      epsilon[v] = hn::IfThenElseZero(y >= all(settings_.lowest_moving_label()),
-                                      load(&epsilon_[lane + v * N]));
-      sum[v] = settings_.intercept ? load(theta + features * lanes + v * N) : zero();
-    }
-    for (std::size_t j = 0, at = 0; j < features; ++j, at += lanes) {
-      const Vec moves = all(moving[j]);
-      PERFSWEEP_UNROLL
-      for (std::size_t v = 0; v < Width; ++v) {
-        const Vec given = SharedRows ? all(x[v][j]) : load(shifted + at + v * N);
-        const Vec s = hn::NegMulAdd(epsilon[v] * moves, load(deployed + at + v * N), given);
-        sum[v] = hn::MulAdd(s, load(theta + at + v * N), sum[v]);
-        store(s, shifted + at + v * N);
+    const std::size_t lanes = lanes_, features = settings_.features;
+    const Real* const moving = moving_.data();
+    const Vec c = all<Real>(settings_.c * margin_scale(settings_.loss));
+    const Vec lowest_moving_label = all<Real>(settings_.lowest_moving_label());
+    for (std::size_t lane = 0; lane < lanes; lane += N) {
+      const Vec y = load(&labels_[lane]);
+      const Vec epsilon = hn::IfThenElseZero(y >= lowest_moving_label, load(&epsilon_[lane]));
+      Real* shifted = &shifted_[lane / N * tile_size_];
+      Vec sum = settings_.intercept ? load_rounded(tag<Real>, theta + features * lanes + lane)
+                                    : zero<Real>();
+      for (std::size_t j = 0, at = lane; j < features; ++j, at += lanes, shifted += N) {
+        const Vec value = load_rounded(tag<Real>, theta + at);
+        const Vec direction =
+            Plain ? value : all<Real>(moving[j]) * load_rounded(tag<Real>, deployed + at);
+        const Vec s = hn::NegMulAdd(epsilon, direction, load(shifted));
+        sum = hn::MulAdd(s, value, sum);
+        store(s, shifted);
       }
-    }
-    PERFSWEEP_UNROLL
-    for (std::size_t v = 0; v < Width; ++v) {
-      store(cy[v] * sum[v], &margins_[lane + v * N]);
-      store(cy[v] * all(draw.share), &factors_[lane + v * N]);
+      store(c * y * sum, &margins_[lane]);
     }
   }
 
-  /// Puts each run's row into its lane of shifted_, and gives their labels.
-  HWY_INLINE Vec transpose_rows(const Draw& draw, std::size_t lane) {
-    const double* x[N];
-    HWY_ALIGN double labels[N];
-    PERFSWEEP_UNROLL
-    for (std::size_t i = 0; i < N; ++i) {
-      const std::uint32_t row = draw.rows[std::min(lane + i, runs_ - 1)][draw.number];
-      x[i] = rows_.x(row).data();
-      labels[i] = rows_.y(row);
+  /// gradient = keep · base + c y φ′(u) s / batch, in float64.
+  HWY_NOINLINE void add_gradient(double share, const double* base, double keep,
+                                 double keep_intercept, double* gradient) const {
+    constexpr std::size_t width = lanes_of<double>;
+    const std::size_t lanes = lanes_, end = settings_.features * lanes;
+    const auto factor = all<double>(settings_.c * share);
+    for (std::size_t lane = 0; lane < lanes; lane += width) {
+      const auto w = factor * load_widened(&labels_[lane]) * load_widened(&margins_[lane]);
+      const Real* shifted = &shifted_[lane / N * tile_size_ + lane % N];
+      std::size_t at = lane;
+      for (; at < end; at += lanes, shifted += N)
+        store(hn::NegMulAdd(w, load_widened(shifted), all<double>(keep) * load(base + at)),
+              gradient + at);
+      if (settings_.intercept)
+        store(all<double>(keep_intercept) * load(base + at) - w, gradient + at);
     }
-    copy_all_transposed(x, settings_.features, &shifted_[lane], lanes_);
-    return load(labels);
-  }
-
-  /// gradient = keep · base − w s, where the margins have given way to w = −c y φ′(u) / batch.
-  template <std::size_t Width = widest>
-  HWY_INLINE void add_gradient(const double* base, double keep, double keep_intercept,
-                               double* gradient, std::size_t lane = 0) const {
-    const std::size_t lanes = lanes_;
-    const std::size_t end = settings_.features * lanes;
-    const double* shifted = shifted_.data();
-    for (; lane + Width * N <= lanes; lane += Width * N) {
-      Vec w[Width];
-      PERFSWEEP_UNROLL
-      for (std::size_t v = 0; v < Width; ++v) w[v] = load(&margins_[lane + v * N]);
-      for (std::size_t at = lane; at < end; at += lanes) {
-        PERFSWEEP_UNROLL
-        for (std::size_t v = 0, i = at; v < Width; ++v, i += N) {
-          store(hn::NegMulAdd(w[v], load(shifted + i), all(keep) * load(base + i)), gradient + i);
-        }
-      }
-      if (!settings_.intercept) continue;
-      PERFSWEEP_UNROLL
-      for (std::size_t v = 0, i = end + lane; v < Width; ++v, i += N) {
-        store(all(keep_intercept) * load(base + i) - w[v], gradient + i);
-      }
-    }
-    if constexpr (Width > 1) add_gradient<1>(base, keep, keep_intercept, gradient, lane);
   }
 
   void start_loss(const double* theta, double* loss) const {
     const std::size_t regularised =
         settings_.features + (settings_.intercept && !settings_.free_intercept ? 1 : 0);
-    for (std::size_t lane = 0; lane < lanes_; lane += N) {
-      Vec squares = zero();
-      for (std::size_t at = lane; at < regularised * lanes_; at += lanes_) {
+    for (std::size_t lane = 0; lane < lanes_; lane += lanes_of<double>) {
+      auto squares = zero<double>();
+      for (std::size_t at = lane; at < regularised * lanes_; at += lanes_)
         squares = hn::MulAdd(load(theta + at), load(theta + at), squares);
-      }
-      store(all(settings_.l2 / 2) * squares, loss + lane);
-    }
-  }
-
-  void add_loss(double share, double* loss) const {
-    for (std::size_t lane = 0; lane < lanes_; lane += N) {
-      store(
-          hn::MulAdd(all(share), loss_of(settings_.loss, load(&margins_[lane])), load(loss + lane)),
-          loss + lane);
+      store(all<double>(settings_.l2 / 2) * squares, loss + lane);
     }
   }
 
   const LinearKernelSettings& settings_;
   const Rows& rows_;
-  std::size_t runs_, lanes_;
-  AlignedDoubles epsilon_, shifted_, margins_, factors_;
+  std::size_t runs_, lanes_, tile_size_;
+  bool every_feature_moves_ = settings_.responds_to_theta(1);
+  Aligned<Real> moving_, epsilon_, labels_, margins_, losses_;
+  /// A tile for each vector.
+  Aligned<Real> shifted_;
   /// For each vector, whether its runs draw the same rows.
   std::vector<char> one_seed_;
 };

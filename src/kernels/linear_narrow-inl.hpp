@@ -8,20 +8,18 @@
 
 #include <algorithm>
 #include <utility>
-#include <vector>
 
-#include "kernels/linear_stack-inl.hpp"
+#include "kernels/linear_pass-inl.hpp"
 #include "kernels/linear_tiles-inl.hpp"
-#include "kernels/math-inl.hpp"
-#include "kernels/packing.hpp"
+#include "kernels/prefetch.hpp"
+#include "kernels/seating.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace perfsweep::kernels::HWY_NAMESPACE {
 
-/// One run's step is a chain of dependent operations, so each stage is done for all vectors of
-/// runs before the next, and the chains overlap. A step is so short that working out which
-/// vectors and rows come next would take a fifth of it. So the constructor lists that work once,
-/// as Stacks of vectors and as Turns, and each step only walks the lists.
+/// One run's step is a chain of dependent operations, so each stage is done for all vectors of runs
+/// before the next, and the chains overlap.
+template <class Real>
 class NarrowBundle {
  public:
   NarrowBundle(const LinearKernelSettings& settings, const Rows& rows, std::span<const SgdRun> runs)
@@ -29,170 +27,205 @@ class NarrowBundle {
         rows_(rows),
         runs_(runs),
         seating_(seat(runs, N)),
-        parameters_(settings.features + (settings.intercept ? 1 : 0)),
-        draw_size_(seating_.tables.size() * tile_size(settings.features)),
-        epsilon_(seating_.vectors * N),
-        theta_(epsilon_.size() * parameters_),
-        deployed_(theta_.size()),
-        masked_(theta_.size()),
-        terms_(settings.batch * seating_.vectors * Term::size),
-        tiles_(3 * settings.batch * draw_size_) {
-    list_stacks();
-    list_turns();
+        size_(settings.features * N),
+        stride_(size_ + 2 * N),
+        tile_size_(N + tile_size<Real>(settings.features)),
+        batch_(settings.batch),
+        theta_(seating_.vectors * stride_),
+        direction_(theta_.size()),
+        gradient_(batch_ == 1 ? 0 : theta_.size()),
+        moving_(size_),
+        zeros_(size_),
+        margins_(seating_.vectors * batch_ * N),
+        tiles_(seating_.tables.size() * std::max<std::size_t>(batch_, 2) * tile_size_),
+        labels_(batch_ == 1 ? 0 : seating_.tables.size() * batch_ * N) {
+    for (std::size_t j = 0; j < size_; ++j) moving_[j] = settings.moving[j / N];
     for (std::size_t i = 0; i < runs.size(); ++i)
-      epsilon_[seating_.seat_of_run[i]] = runs[i].epsilon;
-    for_each_parameter([this](const SgdRun& run, std::size_t j, std::size_t place) {
-      theta_[place] = run.theta[j];
-      deployed_[place] = run.deployed[j];
-    });
+      theta_[place_of(i, settings.features + 1)] = runs[i].epsilon;
   }
 
   void advance(const Segment& segment) {
-    if (segment.gamma.empty()) return;
-    const bool single = settings_.batch == 1;
-    if (settings_.responds_to_theta(segment.K) && !settings_.intercept) {
-      single ? take_steps<true, true>(segment) : take_steps<true, false>(segment);
-    } else {
-      single ? take_steps<false, true>(segment) : take_steps<false, false>(segment);
-    }
-    for_each_parameter([this](const SgdRun& run, std::size_t j, std::size_t place) {
-      run.theta[j] = theta_[place];
-      run.deployed[j] = deployed_[place];
+    for_each_parameter([&](const SgdRun& run, std::size_t j, std::size_t place) {
+      theta_[place] = run.theta[j];
+      if (segment.phase > 0 && j < settings_.features)
+        direction_[place] = settings_.moving[j] * run.deployed[j];
     });
+    for (std::size_t table = 0; batch_ == 1 && table < seating_.tables.size(); ++table)
+      fetch(seating_.tables[table], 0, &tiles_[2 * table * tile_size_]);
+    const auto deploying = stage_for(direction_at(settings_, segment, true));
+    const auto ordinary = stage_for(direction_at(settings_, segment, false));
+    const std::size_t steps = segment.gamma.size();
+    double last_gamma = 0;
+    Deployments deployments(segment);
+    for (std::size_t n = 0; n < steps; last_gamma = segment.gamma[n++], deployments.next()) {
+      (this->*(deployments.now() ? deploying : ordinary))(n, last_gamma);
+      if (deployments.is_last()) copy_theta_to(&SgdRun::deployed);
+      descent_slopes(settings_.loss, margins_.data(), seating_.vectors * batch_);
+      if (batch_ > 1) add_up_batches();
+    }
+    (this->*ordinary)(steps, last_gamma);
+    copy_theta_to(&SgdRun::theta);
   }
 
  private:
-  /// Turning margins into weights waits for the arithmetic units, and fetching the next step's rows
-  /// waits for the cache. So they take turns, and each fills the other's gaps.
-  struct Turn {
-    /// `overlapped_slopes` terms to weigh, or else one, or none.
-    double* terms;
-    std::size_t term_count;
-    /// The table, if any, for which to fetch this row of the batch, and where its tile lies.
-    const Seating::Table* table = nullptr;
-    std::size_t row = 0, tile = 0;
-  };
+  using Vec = VecOf<Real>;
+  static constexpr std::size_t N = lanes_of<Real>;
+  /// Ends the step before number n, which had the size γ, and finds the margins of step n.
+  using Stage = void (NarrowBundle::*)(std::size_t n, double gamma);
 
-  void list_stacks() {
-    std::size_t vector = 0;
-    for (std::size_t table = 0; table < seating_.tables.size(); ++table) {
-      const std::size_t end = vector + seating_.tables[table].vectors;
-      for (; vector < end; vector += stacks_.back().height) {
-        const std::size_t place = vector * N * parameters_;
-        stacks_.push_back({std::min(Stack::tallest, end - vector),
-                           table * tile_size(settings_.features), &theta_[place], &masked_[place],
-                           &epsilon_[vector * N], &terms_[vector * Term::size]});
-      }
-    }
+  Stage stage_for(Direction direction) const {
+    using enum Direction;
+    constexpr Stage stages[][2] = {
+        {&NarrowBundle::score_rows<theta>, &NarrowBundle::score_batches<theta>},
+        {&NarrowBundle::score_rows<kept>, &NarrowBundle::score_batches<kept>},
+        {&NarrowBundle::score_rows<renewed>, &NarrowBundle::score_batches<renewed>}};
+    return stages[static_cast<int>(direction)][batch_ == 1 ? 0 : 1];
   }
 
-  /// Spreads the tiles evenly among the terms.
-  void list_turns() {
-    const std::size_t tables = seating_.tables.size();
-    const std::size_t terms = settings_.batch * seating_.vectors;
-    for (std::size_t term = 0, tile = 0; term < terms;) {
-      const std::size_t count = term + overlapped_slopes <= terms ? overlapped_slopes : 1;
-      turns_.push_back({&terms_[term * Term::size], count});
-      for (term += count; tile * seating_.vectors < term * tables; ++tile) {
-        Turn& turn = turns_.back().table == nullptr ? turns_.back() : turns_.emplace_back();
-        turn.table = &seating_.tables[tile % tables];
-        turn.row = tile / tables;
-        turn.tile = tile * tile_size(settings_.features);
-      }
-    }
+  std::size_t place_of(std::size_t run, std::size_t entry) const {
+    const std::size_t seat = seating_.seat_of_run[run];
+    return seat / N * stride_ + entry * N + seat % N;
   }
 
-  /// Calls visit(lane, parameter, its place in theta_).
+  /// Calls visit(run, parameter, its place in theta_).
   template <class Visit>
   void for_each_parameter(const Visit& visit) const {
     for (std::size_t i = 0; i < runs_.size(); ++i) {
-      const double* seat = &epsilon_[seating_.seat_of_run[i]];
-      const Stack& stack = std::ranges::upper_bound(stacks_, seat, {}, &Stack::epsilon)[-1];
-      const std::size_t first = (stack.theta - theta_.data()) + (seat - stack.epsilon);
-      for (std::size_t j = 0; j < parameters_; ++j)
-        visit(runs_[i], j, first + j * stack.height * N);
+      for (std::size_t j = 0; j < runs_[i].theta.size(); ++j) visit(runs_[i], j, place_of(i, j));
     }
   }
 
-  template <bool RespondsToTheta, bool Single>
-  HWY_NOINLINE void take_steps(const Segment& segment) {
-    const std::span<const double> gamma = segment.gamma;
-    const std::size_t batch = Single ? 1 : settings_.batch;
-    const std::size_t row_terms = seating_.vectors * Term::size;
-    const auto row_of = [&](const double* tiles, std::size_t row) {
-      return Pass::Row{tiles + row * draw_size_, row * row_terms};
+  void copy_theta_to(std::span<double> SgdRun::*part) const {
+    for_each_parameter([&](const SgdRun& run, std::size_t j, std::size_t place) {
+      (run.*part)[j] = theta_[place];
+    });
+  }
+
+  /// Past the segment's end it takes the last draw again.
+  HWY_NOINLINE void fetch(const Seating::Table& table, std::size_t draw, Real* tile) const {
+    for (std::size_t lane = 0; HWY_UNLIKELY(prefetches_) && lane < (table.one_seed ? 1 : N); ++lane)
+      prefetch_row(rows_, table.draws[lane][std::min(draw + 4, last_draw_)]);
+    const auto row_of = [&table, at = std::min(draw, last_draw_)](std::size_t lane) {
+      return table.draws[lane][at];
     };
-    Pass p{parameters_, row_terms, terms_.size(), settings_.c, settings_.lowest_moving_label()};
-    double* last_tiles = tiles_.data();
-    double* tiles = last_tiles + batch * draw_size_;
-    double* next_tiles = tiles + batch * draw_size_;
-    mask(deployed_);
-    for (const Turn& turn : turns_) fetch(turn, 0, tiles);
+    table.one_seed ? spread_row(rows_, row_of(0), tile + N, tile)
+                   : fetch_tile(rows_, row_of, tile + N, tile);
+  }
 
-    Deployments deployments(segment);
-    for (std::size_t n = 0;; ++n, deployments.next()) {
-      const bool masks = !RespondsToTheta && deployments.now();
-      const bool fused = n > 0 && n < gamma.size() && !masks && !deployments.needs_copy();
-      for (std::size_t row = 0; n > 0 && row < (fused ? batch - 1 : batch); ++row) {
-        p.added = row_of(last_tiles, row);
-        pass<RespondsToTheta, true, false>(p);
-      }
-      if (n == gamma.size()) return;
-      p.rate = gamma[n] / static_cast<double>(batch);
-      if (fused) {
-        p.added = row_of(last_tiles, batch - 1);
-        p.scored = row_of(tiles, 0);
-        pass<RespondsToTheta, true, true, Single>(p);
-      } else {
-        if (deployments.needs_copy()) deployed_ = theta_;
-        if (masks) mask(theta_);
-      }
-      for (std::size_t row = fused ? 1 : 0; row < batch; ++row) {
-        p.scored = row_of(tiles, row);
-        pass<RespondsToTheta, false, true>(p);
-      }
-      const std::size_t next_draw = std::min(n + 1, gamma.size() - 1) * batch;
-      for (const Turn& turn : turns_) {
-        weigh(turn);
-        fetch(turn, next_draw, next_tiles);
-      }
-      p.decay = 1 - gamma[n] * settings_.l2;
-      last_tiles = std::exchange(tiles, std::exchange(next_tiles, last_tiles));
+  /// What all runs share in a step at batch 1, and how far the step has come among them.
+  struct Cursor {
+    Vec decay, weight_per_slope, margin_per_score, lowest_moving_label;
+    Stack<Real> stack;
+    Real* margins;
+    bool has_intercept;
+  };
+
+  /// A table has two tiles, which take turns at holding the last step's rows and this step's.
+  template <Direction direction>
+  HWY_NOINLINE void score_rows(std::size_t n, double gamma) {
+    Real* added = &tiles_[(1 - n % 2) * tile_size_];
+    Cursor cursor{all<Real>(decay_of<Real>(gamma * settings_.l2)),
+                  all<Real>(gamma * settings_.c),
+                  all<Real>(settings_.c * margin_scale(settings_.loss)),
+                  all<Real>(settings_.lowest_moving_label()),
+                  {theta_.data(), direction_.data(), stride_, size_, added + N,
+                   &tiles_[n % 2 * tile_size_] + N, moving_.data()},
+                  margins_.data(),
+                  settings_.intercept};
+    for (const Seating::Table& table : seating_.tables) {
+      pass_over<direction>(table.vectors, cursor);
+      fetch(table, n + 1, added);
+      cursor.stack.added = (added += 2 * tile_size_) + N;
+      cursor.stack.scored += 2 * tile_size_;
     }
   }
 
-  template <bool RespondsToTheta, bool Updates, bool Scores, bool Single = false>
-  HWY_INLINE void pass(const Pass& p) const {
-    for (const Stack& stack : stacks_)
-      pass_over_any<RespondsToTheta, Updates, Scores, Single>(p, stack);
+  template <Direction direction, std::size_t Height = 4>
+  HWY_INLINE static void pass_over(std::size_t vectors, Cursor& cursor) {
+    for (; vectors >= Height; vectors -= Height) pass_over_stack<direction, Height>(cursor);
+    if constexpr (Height > 1) pass_over<direction, Height / 2>(vectors, cursor);
   }
 
-  HWY_INLINE void weigh(const Turn& turn) const {
-    if (turn.term_count == overlapped_slopes) {
-      descent_slopes_of_few<overlapped_slopes, Term::size>(settings_.loss, turn.terms,
-                                                           turn.terms + Term::factor);
-    } else if (turn.term_count == 1) {
-      descent_slopes_of_few<1>(settings_.loss, turn.terms, turn.terms + Term::factor);
+  /// Inlined in a loop, this would compute more addresses ahead than there are registers for.
+  template <Direction direction, std::size_t Height>
+  HWY_NOINLINE static void pass_over_stack(Cursor& cursor) {
+    const Stack<Real> stack = cursor.stack;
+    Real* const margins = cursor.margins;
+    const Vec added_y = load(stack.added - N), scored_y = load(stack.scored - N);
+    const Vec weight_per_slope = cursor.weight_per_slope * added_y;
+    const auto added_moves = added_y >= cursor.lowest_moving_label;
+    const auto scored_moves = scored_y >= cursor.lowest_moving_label;
+    Move<Vec> moves[Height];
+    PERFSWEEP_UNROLL
+    for (std::size_t v = 0; v < Height; ++v) {
+      const Vec epsilon = load(stack.theta + v * stack.stride + stack.size + N);
+      const Vec weight = weight_per_slope * load(margins + v * N);
+      moves[v] = {weight, weight * hn::IfThenElseZero(added_moves, epsilon),
+                  hn::IfThenElseZero(scored_moves, epsilon), zero<Real>()};
+    }
+    if (cursor.has_intercept) {
+      PERFSWEEP_UNROLL
+      for (std::size_t v = 0; v < Height; ++v) {
+        Real* const intercept = stack.theta + v * stack.stride + stack.size;
+        store(moves[v].score = decayed(load(intercept), cursor.decay, moves[v].weight), intercept);
+      }
+    }
+    pass<direction, 1>(stack, cursor.decay, moves);
+    const Vec margin_per_score = cursor.margin_per_score * load(stack.scored - N);
+    PERFSWEEP_UNROLL
+    for (std::size_t v = 0; v < Height; ++v)
+      store(margin_per_score * moves[v].score, margins + v * N);
+    cursor.stack.theta += Height * stack.stride;
+    cursor.stack.direction += Height * stack.stride;
+    cursor.margins += Height * N;
+  }
+
+  Tiles<Real> batch_of(std::size_t table) const {
+    return {&tiles_[table * batch_ * tile_size_ + N], batch_, tile_size_, size_};
+  }
+
+  /// The pass adds the last batch's Σ w x as if it were one row. By scoring a row of zeros it finds
+  /// −ε ⟨p, θ⟩, which is the part of the score that all movers share.
+  template <Direction direction>
+  HWY_NOINLINE void score_batches(std::size_t n, double gamma) {
+    const Vec rate = all<Real>(gamma * settings_.c / static_cast<double>(batch_));
+    const Vec decay = all<Real>(decay_of<Real>(gamma * settings_.l2));
+    for (std::size_t table = 0, vector = 0; table < seating_.tables.size(); ++table) {
+      for (std::size_t row = 0, tile = table * batch_; row < batch_; ++row, ++tile)
+        fetch(seating_.tables[table], n * batch_ + row, &tiles_[tile * tile_size_]);
+      for (std::size_t tile = table * batch_; tile < (table + 1) * batch_; ++tile)
+        store(load(&tiles_[tile * tile_size_]), &labels_[tile * N]);
+      for (const std::size_t end = vector + seating_.tables[table].vectors; vector < end;
+           ++vector) {
+        Real* const theta = &theta_[vector * stride_];
+        const Real* const gradient = &gradient_[vector * stride_];
+        const Vec epsilon = load(theta + size_ + N);
+        Move<Vec> move[] = {
+            {rate, rate * load(gradient + size_ + N) * epsilon, epsilon, zero<Real>()}};
+        pass<direction, 1>(Stack<Real>{theta, &direction_[vector * stride_], stride_, size_,
+                                       gradient, zeros_.data(), moving_.data()},
+                           decay, move);
+        if (settings_.intercept)
+          store(decayed(load(theta + size_), decay, rate * load(gradient + size_)), theta + size_);
+        Real* const margins = &margins_[vector * batch_ * N];
+        score_tiles(batch_of(table), theta, margins);
+        find_margins(settings_, load(theta + size_), move[0].score, &labels_[table * batch_ * N],
+                     batch_, margins, margins);
+      }
     }
   }
 
-  HWY_INLINE void fetch(const Turn& turn, std::size_t first_draw, double* tiles) const {
-    if (turn.table == nullptr) return;
-    const std::size_t draw = first_draw + turn.row;
-    if (prefetches_)
-      prefetch_tile(rows_, *turn.table, std::min(draw + 4, runs_[0].draws.size() - 1));
-    fetch_tile(rows_, *turn.table, draw, settings_.intercept, tiles + turn.tile);
-  }
-
-  /// masked = moving ⊙ deployed; it stays 0 at the intercept.
-  HWY_NOINLINE void mask(const AlignedDoubles& deployed) {
-    for (const Stack& stack : stacks_) {
-      const double* from = &deployed[stack.theta - theta_.data()];
-      double* to = stack.masked;
-      const std::size_t height = stack.height;
-      for (const double moving : std::span(settings_.moving).first(settings_.features)) {
-        for (std::size_t v = 0; v < height; ++v, from += N, to += N)
-          store(all(moving) * load(from), to);
+  HWY_NOINLINE void add_up_batches() {
+    std::ranges::fill(gradient_, 0);
+    for (std::size_t table = 0, vector = 0; table < seating_.tables.size(); ++table) {
+      for (const std::size_t end = vector + seating_.tables[table].vectors; vector < end;
+           ++vector) {
+        Real* const gradient = &gradient_[vector * stride_];
+        Real* const slopes = &margins_[vector * batch_ * N];
+        const Weights<Vec> weights = weigh(settings_, &labels_[table * batch_ * N], batch_, slopes);
+        add_tiles(batch_of(table), slopes, gradient);
+        store(weights.of_all, gradient + size_);
+        store(weights.of_movers, gradient + size_ + N);
       }
     }
   }
@@ -201,16 +234,19 @@ class NarrowBundle {
   const Rows& rows_;
   std::span<const SgdRun> runs_;
   Seating seating_;
-  /// draw_size_ is the doubles in one draw's tiles.
-  std::size_t parameters_, draw_size_;
   bool prefetches_ = is_large(rows_);
-  AlignedDoubles epsilon_, theta_, deployed_, masked_;
-  /// For each row of the batch, a Term for each vector.
-  AlignedDoubles terms_;
-  /// The last step's, this step's and the next step's, in rotation.
-  AlignedDoubles tiles_;
-  std::vector<Stack> stacks_;
-  std::vector<Turn> turns_;
+  std::size_t last_draw_ = runs_[0].draws.size() - 1;
+  /// The numbers of one vector of runs in its features, and with the intercept and ε that follow.
+  std::size_t size_, stride_;
+  std::size_t tile_size_, batch_;
+  Aligned<Real> theta_, direction_;
+  /// For each vector at a batch above 1: Σ w x, and then the two Weights.
+  Aligned<Real> gradient_;
+  Aligned<Real> moving_, zeros_;
+  /// For each vector and each row of its batch: the margin, and then −φ′(u).
+  Aligned<Real> margins_;
+  /// Each tile starts with its labels. For a batch, those are also kept side by side.
+  Aligned<Real> tiles_, labels_;
 };
 
 }  // namespace perfsweep::kernels::HWY_NAMESPACE

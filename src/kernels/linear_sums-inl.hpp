@@ -1,4 +1,4 @@
-// `linear` on many rows, for one model at a time or with a model in each lane.
+// `linear` on many rows, with a row in each lane of the vectors of slopes.
 #if defined(PERFSWEEP_KERNELS_LINEAR_SUMS) == defined(HWY_TARGET_TOGGLE)
 #ifdef PERFSWEEP_KERNELS_LINEAR_SUMS
 #undef PERFSWEEP_KERNELS_LINEAR_SUMS
@@ -7,42 +7,56 @@
 #endif
 
 #include <algorithm>
+#include <vector>
 
-#include "kernels/linear_block-inl.hpp"
-#include "kernels/math-inl.hpp"
+#include "kernels/linear_tiles-inl.hpp"
 #include "kernels/row_sums.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace perfsweep::kernels::HWY_NAMESPACE {
 
-/// With the shift s = ε · moving ⊙ deployed, a row that moves has the score ⟨x, θ⟩ − ⟨s, θ⟩, and
-/// Σ w (x − s) = Σ w x − (Σ w) s. So no shifted row is ever formed.
+/// Takes the rows in blocks, each of which is fetched once for all queries. Short rows are turned
+/// into tiles; long ones fill the lanes as they are. The sums of a block are made in the kernel's
+/// precision, and those are added in float64.
+template <class Real>
 class LinearSums final : public RowSums {
  public:
   LinearSums(const LinearKernelSettings& settings, const Rows& rows, std::size_t gradient_size)
       : settings_(settings),
         rows_(rows),
-        size_(padded(settings.features)),
-        gradient_size_(gradient_size) {}
+        size_(padded<Real>(settings.features)),
+        gradient_size_(gradient_size),
+        tiled_(settings.features <= 16),
+        block_rows_(tiled_                     ? most_vectors * N
+                    : settings.features <= 128 ? 64
+                                               : 16),
+        model_size_(tiled_ ? size_ * N : size_),
+        x_(tiled_ || !is_double<Real> ? block_rows_ * size_ : 0),
+        block_sum_(model_size_) {}
 
   void sum(std::span<const PackedQuery> queries, std::span<const std::uint32_t> chosen,
            Sums sums) override {
-    // In units of one feature's work: a model by itself pays about 16 more for each vector of rows,
-    // to look them up and to add across lanes.
-    if (N > 1 && queries.size() * (settings_.features + 24) > N * (settings_.features + 8)) {
-      return sum_many(queries, chosen, sums);
+    models_.resize(queries.size());
+    for (std::size_t i = 0; i < queries.size(); ++i) begin(queries[i], models_[i], nth(sums, i));
+    for (std::size_t first = 0; first < chosen.size(); first += block_rows_) {
+      fetch(chosen.subspan(first, std::min(block_rows_, chosen.size() - first)));
+      for (std::size_t i = 0; i < queries.size(); ++i) add_block(models_[i], nth(sums, i));
     }
-    if (chosen.size() <= RowBlock::capacity) block_.find(rows_, chosen);  // once for all queries
-    for (std::size_t i = 0; i < queries.size(); ++i) sum_one(queries[i], chosen, nth(sums, i));
+    for (std::size_t i = 0; i < queries.size() && sums.negative_gradients != nullptr; ++i)
+      conclude(queries[i], models_[i], nth(sums, i).negative_gradients);
   }
 
  private:
-  /// The sums over rows other than Σ w x. They are kept apart by the row's number modulo N.
-  struct Running {
-    HWY_INLINE Running() : weight_of_all(zero()), weight_of_movers(zero()) {}
+  using Vec = VecOf<Real>;
+  static constexpr std::size_t N = lanes_of<Real>;
+  static constexpr std::size_t most_vectors = std::max<std::size_t>(32, 64 / N);
 
-    Tally tally;
-    Vec weight_of_all, weight_of_movers;
+  /// A query, ready for the blocks.
+  struct Model {
+    /// With tiles, each coordinate fills a vector.
+    Aligned<Real> theta;
+    double intercept, shift_score;
+    Weights<double> weights;
   };
 
   Sums nth(Sums sums, std::size_t query) const {
@@ -51,173 +65,132 @@ class LinearSums final : public RowSums {
             sums.totals == nullptr ? nullptr : sums.totals + query};
   }
 
-  HWY_INLINE auto moves(Vec y) const { return y >= all(settings_.lowest_moving_label()); }
-
-  HWY_INLINE Vec shift(const PackedQuery& query, std::size_t j) const {
-    return all(query.epsilon) * load(&settings_.moving[j]) * load(query.deployed + j);
+  HWY_INLINE VecOf<double> shift(const PackedQuery& query, std::size_t j) const {
+    return all<double>(query.epsilon) * load(&settings_.moving[j]) * load(query.deployed + j);
   }
 
-  /// ⟨s, θ⟩.
-  HWY_INLINE double along_shift(const PackedQuery& query) const {
-    Vec sum = zero();
-    for (std::size_t j = 0; j < size_; j += N)
-      sum = hn::MulAdd(shift(query, j), load(query.theta + j), sum);
-    return sum_of(sum);
+  void begin(const PackedQuery& query, Model& model, Sums sums) const {
+    model.theta.resize(model_size_);
+    auto along_shift = zero<double>();
+    for (std::size_t j = 0; j < size_; j += lanes_of<double>)
+      along_shift = hn::MulAdd(shift(query, j), load(query.theta + j), along_shift);
+    for (std::size_t j = 0; j < settings_.features; j += tiled_ ? 1 : N) {
+      store(tiled_ ? all<Real>(query.theta[j]) : load_rounded(tag<Real>, query.theta + j),
+            &model.theta[tiled_ ? j * N : j]);
+    }
+    model.intercept = settings_.intercept ? query.theta[size_] : 0;
+    model.shift_score = -sum_of(along_shift);
+    model.weights = {0, 0};
+    if (sums.negative_gradients != nullptr)
+      std::fill_n(sums.negative_gradients, gradient_size_, 0.0);
+    if (sums.totals != nullptr) *sums.totals = {};
   }
 
-  double intercept(const PackedQuery& query) const {
-    return settings_.intercept ? query.theta[size_] : 0;
-  }
-
-  /// The coordinates are in the lanes for the products, and the rows for the loss.
-  HWY_NOINLINE void sum_one(const PackedQuery& query, std::span<const std::uint32_t> chosen,
-                            Sums sums) {
-    const Vec constant = all(intercept(query));
-    const Vec along = all(along_shift(query));
-    if (sums.negative_gradients != nullptr) std::fill_n(sums.negative_gradients, size_, 0.0);
-    Running running;
-    for (std::size_t first = 0; first < chosen.size(); first += RowBlock::capacity) {
-      if (chosen.size() > RowBlock::capacity) block_.find(rows_, chosen.subspan(first));
-      const std::size_t count = block_.count;
-      for (std::size_t i = 0; i < count; i += N) {
-        store(products_with_one(&block_.x[i], query.theta, size_), &scores_[i]);
-      }
-      for (std::size_t i = 0; i < count; i += N) {
-        const Vec y = load(&block_.y[i]);
-        keep_score(i, y, load(&scores_[i]) + (constant - hn::IfThenElseZero(moves(y), along)));
-      }
-      weigh(block_.y, count / N, sums);
-      for (std::size_t i = 0; i < count; i += N) {
-        add_to(running, i, load(&block_.y[i]), sums);
-        if (sums.negative_gradients != nullptr)
-          add_rows<false>(&block_.x[i], &w_[i], sums.negative_gradients, size_);
+  /// The last row fills the last vector, with the label 0, which gives it no weight.
+  HWY_NOINLINE void fetch(std::span<const std::uint32_t> chosen) {
+    vectors_ = padded<Real>(chosen.size()) / N;
+    for (std::size_t first = 0; first < chosen.size(); first += N) {
+      const auto row_of = [chosen, first](std::size_t lane) {
+        return chosen[std::min(first + lane, chosen.size() - 1)];
+      };
+      if (tiled_) fetch_tile(rows_, row_of, &x_[first * size_], labels_ + first);
+      for (std::size_t i = first; !tiled_ && i < first + N; ++i) {
+        const std::uint32_t row = row_of(i - first);
+        labels_[i] = rows_.y(row);
+        long_rows_[i] = in_precision(rows_.x(row).data(), settings_.features,
+                                     is_double<Real> ? nullptr : &x_[i * size_]);
       }
     }
-    conclude(query, running, sums);
+    std::fill(labels_ + chosen.size(), labels_ + vectors_ * N, 0);
   }
 
-  /// The operations of `sum_one`, with a model in each lane. An empty lane repeats the last model.
-  HWY_NOINLINE void sum_many(std::span<const PackedQuery> queries,
-                             std::span<const std::uint32_t> chosen, Sums sums) {
-    const double* models[N];
-    double constant[N];
-    double along[N];
-    for (std::size_t lane = 0; lane < N; ++lane) {
-      const PackedQuery& query = queries[std::min(lane, queries.size() - 1)];
-      models[lane] = query.theta;
-      constant[lane] = intercept(query);
-      along[lane] = lane < queries.size() ? along_shift(query) : 0;
+  HWY_NOINLINE void add_block(Model& model, Sums sums) {
+    const Tiles<Real> tiles{x_.data(), vectors_, size_ * N, settings_.features * N};
+    tiled_ ? score_tiles(tiles, model.theta.data(), scores_) : score_long_rows(model.theta.data());
+    find_margins(settings_, all<Real>(model.intercept), all<Real>(model.shift_score), labels_,
+                 vectors_, scores_, margins_);
+    if (sums.totals != nullptr) {
+      find_losses(settings_.loss, margins_, vectors_, losses_);
+      tally(losses_, scores_, labels_, vectors_, *sums.totals);
     }
-    thetas_.resize(size_ * N);
-    negative_gradients_.assign(size_ * N, 0);
-    for (std::size_t j = 0; j < size_; j += N) copy_transposed(models, j, &thetas_[j * N], N);
+    if (sums.negative_gradients == nullptr) return;
 
-    Running running[N];
-    for (std::size_t first = 0; first < chosen.size(); first += RowBlock::capacity) {
-      block_.find(rows_, chosen.subspan(first));
-      const std::size_t count = block_.count;
-      score_many(load(constant), load(along));
-      weigh(labels_, count, sums);
-      for (std::size_t i = 0; i < N; ++i) {
-        Running kept = running[i];  // in registers
-        for (std::size_t at = i * N; at < count * N; at += N * N)
-          add_to(kept, at, load(&labels_[at]), sums);
-        running[i] = kept;
-      }
-      for (std::size_t i = 0; sums.negative_gradients != nullptr && i < count; i += N) {
-        add_rows<true>(&block_.x[i], &w_[i * N], negative_gradients_.data(), settings_.features);
-      }
-    }
-
-    Running of_model[N];
-    exchange_lanes(running, of_model, [](auto& r) { return &r.tally.loss; });
-    exchange_lanes(running, of_model, [](auto& r) { return &r.tally.correct; });
-    exchange_lanes(running, of_model, [](auto& r) { return &r.weight_of_all; });
-    exchange_lanes(running, of_model, [](auto& r) { return &r.weight_of_movers; });
-    for (std::size_t lane = 0; lane < queries.size(); ++lane) {
-      const Sums own = nth(sums, lane);
-      for (std::size_t j = 0; own.negative_gradients != nullptr && j < size_; ++j)
-        own.negative_gradients[j] = negative_gradients_[j * N + lane];
-      conclude(queries[lane], of_model[lane], own);
-    }
+    descent_slopes(settings_.loss, margins_, vectors_);
+    const Weights<Vec> weights = weigh(settings_, labels_, vectors_, margins_);
+    model.weights.of_all += sum_of(weights.of_all);
+    model.weights.of_movers += sum_of(weights.of_movers);
+    Real* const sum = block_sum_.data();
+    std::fill_n(sum, model_size_, 0);
+    tiled_ ? add_tiles(tiles, margins_, sum) : add_long_rows(sum);
+    for (std::size_t j = 0; tiled_ && j < size_; j += N) store(sums_of(sum + j * N), sum + j);
+    add_widened(sum, size_, sums.negative_gradients);
   }
 
-  template <class Part>
-  HWY_INLINE static void exchange_lanes(const Running* from, Running* to, const Part& part) {
-    Vec v[N];
-    PERFSWEEP_UNROLL
-    for (std::size_t i = 0; i < N; ++i) v[i] = *part(from[i]);
-    transpose(v);
-    PERFSWEEP_UNROLL
-    for (std::size_t i = 0; i < N; ++i) *part(to[i]) = v[i];
-  }
+  static constexpr std::size_t together = std::min<std::size_t>(N, 8);
 
-  HWY_NOINLINE void score_many(Vec constant, Vec along) {
-    constexpr std::size_t together = std::min<std::size_t>(N, 4);
-    const double* thetas = thetas_.data();
-    const std::size_t features = settings_.features;
-    const Vec of_mover = constant - along;
-    for (std::size_t first = 0; first < block_.count; first += together) {
-      const double* x[together];
-      Vec products[together];
+  HWY_INLINE void score_long_rows(const Real* theta) {
+    const std::size_t size = size_;
+    for (std::size_t first = 0; first < vectors_ * N; first += together) {
+      Vec sums[together];
       PERFSWEEP_UNROLL
-      for (std::size_t i = 0; i < together; ++i) x[i] = block_.x[first + i];
-      products_with_many(x, thetas, features, products);
+      for (Vec& sum : sums) sum = zero<Real>();
+      for (std::size_t j = 0; j < size; j += N) {
+        PERFSWEEP_UNROLL
+        for (std::size_t i = 0; i < together; ++i)
+          sums[i] = hn::MulAdd(load(long_rows_[first + i] + j), load(theta + j), sums[i]);
+      }
       PERFSWEEP_UNROLL
-      for (std::size_t i = 0; i < together; ++i) {
-        const Vec y = all(block_.y[first + i]);
-        store(y, &labels_[(first + i) * N]);
-        keep_score((first + i) * N, y, products[i] + hn::IfThenElse(moves(y), of_mover, constant));
+      for (std::size_t i = 0; i < together; ++i) store(sums[i], products_ + (first + i) * N);
+    }
+    for (std::size_t i = 0; i < vectors_ * N; i += N)
+      store(sums_of(products_ + i * N), scores_ + i);
+  }
+
+  HWY_INLINE void add_long_rows(Real* sum) const {
+    const std::size_t size = size_;
+    for (std::size_t first = 0; first < vectors_ * N; first += together) {
+      const Real* x[together];
+      Vec w[together];
+      PERFSWEEP_UNROLL
+      for (std::size_t i = 0; i < together; ++i)
+        x[i] = long_rows_[first + i], w[i] = all<Real>(margins_[first + i]);
+      for (std::size_t j = 0; j < size; j += N) {
+        Vec value = load(sum + j);
+        PERFSWEEP_UNROLL
+        for (std::size_t i = 0; i < together; ++i) value = hn::MulAdd(w[i], load(x[i] + j), value);
+        store(value, sum + j);
       }
     }
-  }
-
-  HWY_INLINE void keep_score(std::size_t at, Vec y, Vec score) {
-    store(score, &scores_[at]);
-    store(all(settings_.c) * y * score, &w_[at]);
-  }
-
-  HWY_INLINE void weigh(const double* labels, std::size_t vectors, Sums sums) {
-    descent_slopes_of_many(settings_.loss, w_, labels, vectors,
-                           sums.totals == nullptr ? nullptr : losses_);
-  }
-
-  HWY_INLINE void add_to(Running& running, std::size_t at, Vec y, Sums sums) const {
-    if (sums.totals != nullptr) running.tally.add(load(&losses_[at]), load(&scores_[at]), y);
-    const Vec weight = load(&w_[at]);
-    running.weight_of_all = running.weight_of_all + weight;
-    running.weight_of_movers = running.weight_of_movers + hn::IfThenElseZero(moves(y), weight);
   }
 
   /// Completes a negative gradient that holds Σ w x.
-  HWY_INLINE void conclude(const PackedQuery& query, const Running& running, Sums sums) const {
-    if (sums.totals != nullptr) *sums.totals = running.tally.totals();
-    if (sums.negative_gradients == nullptr) return;
-    const Vec c = all(settings_.c);
-    const Vec weight_of_movers = hn::SumOfLanes(tag, running.weight_of_movers);
-    for (std::size_t j = 0; j < size_; j += N) {
-      store(c * hn::NegMulAdd(weight_of_movers, shift(query, j), load(sums.negative_gradients + j)),
-            sums.negative_gradients + j);
+  HWY_INLINE void conclude(const PackedQuery& query, const Model& model, double* gradient) const {
+    const auto of_movers = all<double>(model.weights.of_movers);
+    for (std::size_t j = 0; j < size_; j += lanes_of<double>) {
+      store(
+          all<double>(settings_.c) * hn::NegMulAdd(of_movers, shift(query, j), load(gradient + j)),
+          gradient + j);
     }
-    if (settings_.intercept) {
-      store(in_first_lane(c * all(sum_of(running.weight_of_all))), sums.negative_gradients + size_);
-    }
+    if (settings_.intercept) gradient[size_] = settings_.c * model.weights.of_all;
   }
 
-  static constexpr std::size_t most_values = RowBlock::capacity * N;
-
-  RowBlock block_;
-  /// For each row of the block a number, or a vector with one for each model.
-  alignas(64) double labels_[most_values] = {};
-  alignas(64) double scores_[most_values] = {};
-  alignas(64) double losses_[most_values] = {};
-  /// The margin, and then the weight in the negative gradient without the factor c.
-  alignas(64) double w_[most_values] = {};
+  /// A number for each row of the block. The margin gives way to w.
+  HWY_ALIGN Real labels_[most_vectors * N] = {};
+  HWY_ALIGN Real scores_[most_vectors * N] = {};
+  HWY_ALIGN Real margins_[most_vectors * N] = {};
+  HWY_ALIGN Real losses_[most_vectors * N] = {};
+  /// For each long row: a vector whose lanes add up to ⟨x, θ⟩, and where it lies.
+  HWY_ALIGN Real products_[64 * N] = {};
+  const Real* long_rows_[64] = {};
   const LinearKernelSettings& settings_;
   const Rows& rows_;
   std::size_t size_, gradient_size_;
-  /// For each feature, a vector with a model in each lane.
-  AlignedDoubles thetas_, negative_gradients_;
+  bool tiled_;
+  std::size_t block_rows_, model_size_, vectors_ = 0;
+  /// The block's tiles, or its long rows in float32.
+  Aligned<Real> x_;
+  Aligned<Real> block_sum_;
+  std::vector<Model> models_;
 };
 
 }  // namespace perfsweep::kernels::HWY_NAMESPACE

@@ -1,4 +1,4 @@
-// `linear` at batch 1 with the coordinates in the lanes: for a long θ, or a constrained one.
+// `linear` at batch 1 with the features in the lanes: for a long, unconstrained θ.
 #if defined(PERFSWEEP_KERNELS_LINEAR_WIDE) == defined(HWY_TARGET_TOGGLE)
 #ifdef PERFSWEEP_KERNELS_LINEAR_WIDE
 #undef PERFSWEEP_KERNELS_LINEAR_WIDE
@@ -9,162 +9,155 @@
 #include <algorithm>
 #include <vector>
 
-#include "kernels/domain-inl.hpp"
-#include "kernels/linear_update-inl.hpp"
+#include "kernels/linear_pass-inl.hpp"
+#include "kernels/math-inl.hpp"
 #include "kernels/prefetch.hpp"
+#include "kernels/transpose-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace perfsweep::kernels::HWY_NAMESPACE {
 
-/// Steps up to N runs side by side, so that one vector of exponentials serves them all.
+/// The runs of one seed share each load of a row, and each run has a lane in the vectors of slopes.
+template <class Real>
 class WideBundle {
  public:
-  WideBundle(const LinearKernelSettings& settings, const Packing& packing, const Rows& rows,
-             std::span<const SgdRun> runs)
+  WideBundle(const LinearKernelSettings& settings, const Rows& rows, std::span<const SgdRun> runs)
       : settings_(settings),
-        packing_(packing),
         rows_(rows),
         runs_(runs),
-        size_(padded(settings.features)),
-        masked_(runs.size() * size_),
-        negative_gradient_(packing.size()) {
-    packed_.reserve(runs.size());
-    for (const SgdRun& run : runs) packed_.emplace_back(packing, run);
+        size_(padded<Real>(settings.features)),
+        theta_(runs.size() * size_),
+        direction_(theta_.size()),
+        moving_(size_),
+        products_(padded<Real>(runs.size()) * N),
+        intercepts_(padded<Real>(runs.size())),
+        labels_(intercepts_),
+        epsilon_(intercepts_),
+        weights_(intercepts_),
+        shifts_(intercepts_) {
+    std::copy_n(settings.moving.begin(), settings.features, moving_.begin());
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      if (i == 0 || runs[i].draws.data() != runs[i - 1].draws.data())
+        seeds_.push_back({i, i, Aligned<Real>(is_double<Real> ? 0 : 2 * size_), moving_.data()});
+      ++seeds_.back().end;
+    }
   }
 
   void advance(const Segment& segment) {
-    if (segment.gamma.empty()) return;
-    const bool alone = runs_.size() == 1;
-    if (settings_.responds_to_theta(segment.K)) {
-      alone ? take_steps<true, true>(segment) : take_steps<true, false>(segment);
-    } else {
-      alone ? take_steps<false, true>(segment) : take_steps<false, false>(segment);
+    for (std::size_t i = 0; i < runs_.size(); ++i) {
+      std::copy_n(runs_[i].theta.begin(), settings_.features, &theta_[i * size_]);
+      if (settings_.intercept) intercepts_[i] = runs_[i].theta.back();
+      for (std::size_t j = 0; segment.phase > 0 && j < settings_.features; ++j)
+        direction_[i * size_ + j] = settings_.moving[j] * runs_[i].deployed[j];
     }
-    for (std::size_t i = 0; i < runs_.size(); ++i) packed_[i].unpack(packing_, runs_[i]);
+    const auto deploying = stage_for(direction_at(settings_, segment, true));
+    const auto ordinary = stage_for(direction_at(settings_, segment, false));
+    const std::size_t steps = segment.gamma.size();
+    double last_gamma = 0;
+    Deployments deployments(segment);
+    for (std::size_t n = 0; n < steps; last_gamma = segment.gamma[n++], deployments.next()) {
+      (this->*(deployments.now() ? deploying : ordinary))(n, last_gamma);
+      if (deployments.is_last()) copy_theta_to(&SgdRun::deployed);
+      weigh(segment.gamma[n]);
+    }
+    (this->*ordinary)(steps, last_gamma);
+    copy_theta_to(&SgdRun::theta);
   }
 
  private:
-  /// A drawn row, which responds with x − ε · direction.
-  struct Row {
-    const double* x;
-    double epsilon;
+  using Vec = VecOf<Real>;
+  static constexpr std::size_t N = lanes_of<Real>;
+  /// Ends the step before number n, which had the size γ, and finds the products of step n.
+  using Stage = void (WideBundle::*)(std::size_t n, double gamma);
+
+  struct Seed {
+    /// Its runs.
+    std::size_t first, end;
+    /// For two rows in float32.
+    Aligned<Real> room;
+    /// The last step's row. Before the first step, any finite numbers do.
+    const Real* row;
   };
 
-  /// result = decay · θ + weight · shifted row.
-  struct Update {
-    Row row;
-    double decay;
-    Vec weight;
-    double* result;
-  };
+  static Stage stage_for(Direction direction) {
+    using enum Direction;
+    constexpr Stage stages[] = {&WideBundle::score<theta>, &WideBundle::score<kept>,
+                                &WideBundle::score<renewed>};
+    return stages[static_cast<int>(direction)];
+  }
 
-  /// Where nothing comes between a step's update and the next step's score, one pass over θ does
-  /// both, with the same arithmetic. A run that is alone has its score and weight in every lane of
-  /// a register, which spares it two trips through memory at each step.
-  template <bool RespondsToTheta, bool Alone>
-  void take_steps(const Segment& segment) {
-    const std::size_t count = Alone ? 1 : runs_.size();
-    const std::size_t steps = segment.gamma.size();
-    const bool constrained = settings_.domain.constrained();
-    Row rows[N] = {};
-    Vec products[N];
-    Vec slopes = zero();
-    HWY_ALIGN double weights[N] = {};
-    for (Vec& product : products) product = zero();
-    for (std::size_t i = 0; i < count; ++i) mask(packed_[i].deployed, i);
-
-    Deployments deployments(segment);
-    for (std::size_t n = 0; n <= steps; ++n, deployments.next()) {
-      const bool masks = deployments.now() && !RespondsToTheta;
-      const bool fused = n > 0 && n < steps && !constrained && !masks && !deployments.needs_copy();
-      const double last_gamma = n > 0 ? segment.gamma[n - 1] : 0;
-      Vec y = zero();
-      for (std::size_t i = 0; i < count; ++i) {
-        const Update update{rows[i], constrained ? 0 : 1 - last_gamma * settings_.l2,
-                            Alone ? slopes : all(weights[i]),
-                            constrained ? negative_gradient_.data() : packed_[i].theta.data()};
-        if (n > 0 && !fused) {
-          pass<RespondsToTheta, true, false>(i, update, {});
-          if (constrained)
-            descend(settings_.domain, settings_.l2, packing_, packed_[i], negative_gradient_.data(),
-                    1, last_gamma);
-        }
-        if (n == steps) continue;
-        if (deployments.needs_copy()) packed_[i].deployed = packed_[i].theta;
-        if (masks) mask(packed_[i].theta, i);
-        const SgdRun& run = runs_[i];
-        if (prefetches_) prefetch_row(rows_, run.draws[std::min(n + 2, steps - 1)]);
-        const double label = rows_.y(run.draws[n]);
-        y = hn::IfThenElse(hn::FirstN(tag, i), y, all(label));
-        rows[i] = {rows_.x(run.draws[n]).data(),
-                   run.epsilon * static_cast<double>(settings_.moves(label))};
-        products[i] = fused ? pass<RespondsToTheta, true, true>(i, update, rows[i])
-                            : pass<RespondsToTheta, false, true>(i, update, rows[i]);
-      }
-      if (n == steps) break;
-      const Vec cy = all(settings_.c) * y;
-      const Vec factor = constrained ? cy : cy * all(segment.gamma[n]);
-      slopes =
-          descent_slope(settings_.loss,
-                        cy * (Alone ? sum_in_every_lane(products[0]) : sums_of(products)), factor);
-      if (!Alone) store(slopes, weights);
+  void copy_theta_to(std::span<double> SgdRun::*part) const {
+    for (std::size_t i = 0; i < runs_.size(); ++i) {
+      std::copy_n(&theta_[i * size_], settings_.features, (runs_[i].*part).begin());
+      if (settings_.intercept) (runs_[i].*part).back() = intercepts_[i];
     }
   }
 
-  HWY_INLINE void mask(const AlignedDoubles& deployed, std::size_t run) {
-    for (std::size_t j = 0; j < size_; j += N) {
-      store(load(&settings_.moving[j]) * load(&deployed[j]), &masked_[run * size_ + j]);
+  template <Direction direction>
+  HWY_NOINLINE void score(std::size_t n, double gamma) {
+    const Vec decay = all<Real>(decay_of<Real>(gamma * settings_.l2));
+    for (Seed& seed : seeds_) {
+      const std::span<const std::uint32_t> draws = runs_[seed.first].draws;
+      const std::uint32_t row = draws[std::min(n, draws.size() - 1)];
+      if (prefetches_) prefetch_row(rows_, draws[std::min(n + 2, draws.size() - 1)]);
+      const Real* const added = seed.row;
+      seed.row = in_precision(rows_.x(row).data(), settings_.features,
+                              is_double<Real> ? nullptr : &seed.room[n % 2 * size_]);
+      pass_over<direction>(seed.first, seed.end, added, seed.row, rows_.y(row), decay);
     }
   }
 
-  /// Makes the update, and then gives a vector whose lanes add up to the next row's score.
-  template <bool RespondsToTheta, bool Updates, bool Scores>
-  HWY_INLINE Vec pass(std::size_t run, const Update update, const Row next) {
-    const std::size_t size = size_;
-    const double* theta = packed_[run].theta.data();
-    const double* masked = &masked_[run * size];
-    const Vec decay = all(update.decay);
-    const Vec weight = update.weight;
-    const Vec of_direction =
-        hn::NegMulAdd(weight, all(update.row.epsilon), unweighted<RespondsToTheta>(decay));
-    Vec even = zero();
-    Vec odd = zero();
-    if (settings_.intercept) {  // It has a vector to itself.
-      odd = load(theta + size);
-      if constexpr (Updates) {
-        odd = hn::MulAdd(decay, odd, in_first_lane(weight));
-        store(odd, update.result + size);
+  template <Direction direction, std::size_t Height = tallest_stack>
+  HWY_INLINE void pass_over(std::size_t run, std::size_t end, const Real* added, const Real* scored,
+                            double label, Vec decay) {
+    const Real moves_at_all = settings_.moves(label) ? 1 : 0;
+    for (; run + Height <= end; run += Height) {
+      Move<Vec> moves[Height];
+      PERFSWEEP_UNROLL
+      for (std::size_t v = 0, i = run; v < Height; ++v, ++i) {
+        labels_[i] = label;
+        epsilon_[i] = moves_at_all * runs_[i].epsilon;
+        moves[v] = {all<Real>(weights_[i]), all<Real>(shifts_[i]), all<Real>(epsilon_[i]),
+                    zero<Real>()};
       }
+      pass<direction, 2>(Stack<Real>{&theta_[run * size_], &direction_[run * size_], size_, size_,
+                                     added, scored, moving_.data()},
+                         decay, moves);
+      PERFSWEEP_UNROLL
+      for (std::size_t v = 0; v < Height; ++v) store(moves[v].score, &products_[(run + v) * N]);
     }
-    for (std::size_t j = 0; j < size; j += N) {
-      Vec value = load(theta + j);
-      const Vec direction = RespondsToTheta ? value : load(masked + j);
-      if constexpr (Updates) {
-        value = updated<RespondsToTheta>(value, decay, direction, of_direction,
-                                         load(update.row.x + j), weight);
-        store(value, update.result + j);
-      }
-      if constexpr (Scores) {
-        const Vec shifted =
-            hn::NegMulAdd(all(next.epsilon), RespondsToTheta ? value : direction, load(next.x + j));
-        const Vec sum = hn::MulAdd(shifted, value, even);
-        even = odd;
-        odd = sum;
-      }
+    if constexpr (Height > 1) pass_over<direction, 1>(run, end, added, scored, label, decay);
+  }
+
+  /// Finds each run's Move, and takes the intercept's step.
+  HWY_INLINE void weigh(double gamma) {
+    const Vec c = all<Real>(settings_.c * margin_scale(settings_.loss));
+    for (std::size_t i = 0; i < runs_.size(); i += N) {
+      const Vec score = sums_of(&products_[i * N]) + load(&intercepts_[i]);
+      store(c * load(&labels_[i]) * score, &weights_[i]);
     }
-    return even + odd;
+    descent_slopes(settings_.loss, weights_.data(), weights_.size() / N);
+    const Vec decay = all<Real>(decay_of<Real>(gamma * settings_.l2));
+    for (std::size_t i = 0; i < runs_.size(); i += N) {
+      const Vec weight = all<Real>(gamma * settings_.c) * load(&labels_[i]) * load(&weights_[i]);
+      store(weight, &weights_[i]);
+      store(weight * load(&epsilon_[i]), &shifts_[i]);
+      if (settings_.intercept)
+        store(decayed(load(&intercepts_[i]), decay, weight), &intercepts_[i]);
+    }
   }
 
   const LinearKernelSettings& settings_;
-  const Packing& packing_;
   const Rows& rows_;
   std::span<const SgdRun> runs_;
-  std::size_t size_;
   bool prefetches_ = is_large(rows_);
-  /// moving ⊙ deployed, for each lane.
-  AlignedDoubles masked_;
-  AlignedDoubles negative_gradient_;
-  std::vector<PackedRun> packed_;
+  std::size_t size_;
+  Aligned<Real> theta_, direction_, moving_;
+  /// For each run, a vector whose lanes add up to its score.
+  Aligned<Real> products_;
+  /// For each run, a number. Its ε is 0 while its row does not move.
+  Aligned<Real> intercepts_, labels_, epsilon_, weights_, shifts_;
+  std::vector<Seed> seeds_;
 };
 
 }  // namespace perfsweep::kernels::HWY_NAMESPACE

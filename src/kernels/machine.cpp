@@ -12,8 +12,8 @@ using program::Op;
 /// Turns nodes into instructions, and gives each result memory that no live array has.
 class Machine::Planner {
  public:
-  Planner(Machine& machine, Target target, std::size_t lanes)
-      : machine_(machine), set_(instruction_set(target)), lanes_(lanes) {}
+  Planner(Machine& machine, Arithmetic arithmetic, std::size_t lanes)
+      : machine_(machine), set_(instruction_set(arithmetic)), lanes_(lanes) {}
 
   void plan(const program::Program& program, const std::vector<InputKind>& inputs) {
     std::vector<std::size_t> value_of_node;
@@ -50,7 +50,8 @@ class Machine::Planner {
   /// Draws come first, and then the arithmetic on single numbers, so that neither breaks up a
   /// stretch of element-wise work on arrays.
   enum class Stage { sources, numbers, arrays };
-  /// An array of the machine: a node's, or the copy of one that `spread` or `copy` makes.
+  /// An array of the machine: a node's, or the copy of one that `spread`, `copy_in` or `copy_out`
+  /// makes.
   struct Value {
     const Node* node;
     Instruction::Code code;
@@ -59,7 +60,7 @@ class Machine::Planner {
     bool steady;
     Stage stage = Stage::sources;
     std::size_t last_use = 0;
-    double* memory = nullptr;
+    void* memory = nullptr;
 
     bool is_input() const { return node != nullptr && node->op == Op::input; }
   };
@@ -70,8 +71,17 @@ class Machine::Planner {
     std::size_t instruction, side;
   };
 
-  static void copy(const Instruction& instruction) {
-    std::copy_n(instruction.operands[0].values, instruction.count, instruction.result);
+  bool is_single() const { return machine_.arithmetic_.precision == Precision::float32; }
+
+  std::size_t copy(std::size_t number, Instruction::Code code) {
+    const Value& value = values_[number];
+    return append({nullptr, code, {number}, value.size, value.lanes, value.steady});
+  }
+
+  std::size_t bytes_of(const Value& value) const {
+    const std::size_t size =
+        value.code == set_.copy_out ? sizeof(double) : machine_.arithmetic_.number_size();
+    return (value.size * value.lanes + most_lanes) * size;
   }
 
   std::size_t append(Value value) {
@@ -85,7 +95,9 @@ class Machine::Planner {
   }
 
   std::size_t add_input(const Node& node, InputKind kind) {
-    return append({&node, nullptr, {}, node.size, kind.shared ? 1 : lanes_, kind.steady});
+    const std::size_t input =
+        append({&node, nullptr, {}, node.size, kind.shared ? 1 : lanes_, kind.steady});
+    return is_single() ? copy(input, set_.copy_in) : input;
   }
 
   std::size_t add(const Node& node, std::vector<std::size_t> operands) {
@@ -120,18 +132,15 @@ class Machine::Planner {
   }
 
   std::size_t as_output(std::size_t number) {
-    const Value& value = values_[number];
-    if (value.lanes < lanes_) return spread(number, lanes_);
-    return value.is_input() ? append({nullptr, copy, {number}, value.size, lanes_, value.steady})
-                            : number;
+    if (values_[number].lanes < lanes_) number = spread(number, lanes_);
+    return is_single() || values_[number].is_input() ? copy(number, set_.copy_out) : number;
   }
 
   // A steady array is read in every run, so its memory is never shared.
   void find_memory(Value& value) {
-    std::vector<double*>& unused = unused_[value.size * value.lanes];
+    std::vector<void*>& unused = unused_[bytes_of(value)];
     if (value.steady || unused.empty()) {
-      constexpr std::size_t padding = 8;
-      value.memory = machine_.memory_.emplace_back(value.size * value.lanes + padding).data();
+      value.memory = machine_.memory_.emplace_back(bytes_of(value)).data();
     } else {
       value.memory = unused.back();
       unused.pop_back();
@@ -142,7 +151,7 @@ class Machine::Planner {
     for (const std::size_t operand : values_[number].operands) {
       Value& value = values_[operand];
       if (value.last_use != number || value.steady || value.is_input()) continue;
-      unused_[value.size * value.lanes].push_back(value.memory);
+      unused_[bytes_of(value)].push_back(value.memory);
       value.last_use = 0;  // It may be the operand twice.
     }
   }
@@ -157,7 +166,11 @@ class Machine::Planner {
     find_memory(value);
     if (!in_place) release_operands(number);
     if (value.node != nullptr && value.node->op == Op::constant) {
-      std::ranges::copy(value.node->values, value.memory);
+      if (is_single()) {
+        std::ranges::copy(value.node->values, static_cast<float*>(value.memory));
+      } else {
+        std::ranges::copy(value.node->values, static_cast<double*>(value.memory));
+      }
       return;
     }
 
@@ -197,31 +210,32 @@ class Machine::Planner {
   std::vector<Value> values_;
   std::map<std::pair<std::size_t, std::size_t>, std::size_t> spread_values_;
   /// Memory that is free again, by its size.
-  std::map<std::size_t, std::vector<double*>> unused_;
+  std::map<std::size_t, std::vector<void*>> unused_;
   std::vector<Reader> readers_;
 };
 
-Machine::Machine(const program::Program& program, Target target, std::size_t lanes,
+Machine::Machine(const program::Program& program, Arithmetic arithmetic, std::size_t lanes,
                  const std::vector<InputKind>& inputs, Purpose purpose)
-    : target_(target), bound_(inputs.size()), readers_(inputs.size()) {
-  Planner planner(*this, target, lanes);
+    : arithmetic_(arithmetic), bound_(inputs.size()), readers_(inputs.size()) {
+  Planner planner(*this, arithmetic, lanes);
   planner.plan(program, inputs);
   schedule_ = as_they_are(changing_);
-  draws_.emplace(target, purpose, std::move(planner.draw_nodes), lanes);
+  draws_.emplace(arithmetic, purpose, std::move(planner.draw_nodes), lanes);
 }
 
-std::size_t Machine::lanes_for(std::size_t runs, Target target) {
-  const std::size_t width = instruction_set(target).width;
+std::size_t Machine::lanes_for(std::size_t runs, Arithmetic arithmetic) {
+  const std::size_t width = instruction_set(arithmetic).width;
   return runs == 1 ? 1 : (runs + width - 1) / width * width;
 }
 
-std::size_t Machine::footprint(const program::Program& program, Target target) {
-  constexpr std::size_t lanes = 8;
-  // Shared constants count an eighth, which is about right for what they take of the cache.
-  const Machine machine(program, target, lanes, std::vector<InputKind>(program.inputs.size()),
+std::size_t Machine::footprint(const program::Program& program, Arithmetic arithmetic) {
+  constexpr std::size_t lanes = most_lanes;
+  // Shared constants count a sixteenth, which is about right for what they take of the cache.
+  const Machine machine(program, arithmetic, lanes, std::vector<InputKind>(program.inputs.size()),
                         Purpose::sample);
   std::size_t numbers = 0;
-  for (const AlignedDoubles& array : machine.memory_) numbers += array.size() / lanes - 1;
+  for (const auto& array : machine.memory_)
+    numbers += array.size() / arithmetic.number_size() / lanes - 1;
   for (const std::size_t size : program.inputs) numbers += size;
   return std::max<std::size_t>(numbers, 1);
 }
@@ -238,7 +252,7 @@ void Machine::prepare() {
 void Machine::run(std::uint64_t sample, const AskOracle& ask) {
   // Making code takes as long as some tens of runs, which a short life would not win back.
   constexpr std::uint64_t runs_before_fusing = 100;
-  if (++runs_ == runs_before_fusing) schedule_ = fuse_loops(changing_, outputs_, target_);
+  if (++runs_ == runs_before_fusing) schedule_ = fuse_loops(changing_, outputs_, arithmetic_);
   for (const Instruction* next : schedule_.instructions) {
     const Instruction& instruction = *next;
     if (instruction.run != nullptr) {
@@ -246,8 +260,8 @@ void Machine::run(std::uint64_t sample, const AskOracle& ask) {
     } else if (program::is_draw(instruction.node->op)) {
       draws_->read(instruction.draw, sample, instruction.result);
     } else {
-      ask(instruction.node->op, instruction.operands[0].values, instruction.operands[1].values,
-          instruction.result);
+      ask(instruction.node->op, instruction.operands[0].as<double>(),
+          instruction.operands[1].as<double>(), instruction.result_as<double>());
     }
   }
 }

@@ -12,6 +12,7 @@ namespace perfsweep::kernels {
 
 /// Runs a program on many runs or samples at once, one in each lane. Every lane goes through the
 /// same operations in the same order, so its bits do not depend on the others, or on their number.
+/// Inputs and outputs are float64 in either precision.
 class Machine {
  public:
   struct InputKind {
@@ -20,20 +21,21 @@ class Machine {
     /// It changes only before `prepare`, so what depends on it alone is not computed in each `run`.
     bool steady = false;
   };
-  /// Gives the oracle's answer, with the lanes of θ and of the deployed model in arrays.
+  /// Gives the oracle's answer, with the lanes of θ and of the deployed model in arrays. Only a
+  /// machine in float64 can ask.
   using AskOracle =
       std::function<void(program::Op, const double* theta, const double* deployed, double* answer)>;
 
   /// `lanes` is 1 or a whole number of vectors. The program must outlive the machine.
-  Machine(const program::Program& program, Target target, std::size_t lanes,
+  Machine(const program::Program& program, Arithmetic arithmetic, std::size_t lanes,
           const std::vector<InputKind>& inputs, Purpose purpose);
   Machine(const Machine&) = delete;
   Machine& operator=(const Machine&) = delete;
 
   /// The lanes that so many runs take.
-  static std::size_t lanes_for(std::size_t runs, Target target);
+  static std::size_t lanes_for(std::size_t runs, Arithmetic arithmetic);
   /// About how many numbers of each lane are in use at once.
-  static std::size_t footprint(const program::Program& program, Target target);
+  static std::size_t footprint(const program::Program& program, Arithmetic arithmetic);
 
   /// See DrawTable.
   void set_seeds(std::span<const std::uint64_t> seeds, bool lanes_are_samples = false) {
@@ -45,13 +47,15 @@ class Machine {
   /// Draws the sample of this number.
   void run(std::uint64_t sample = 0, const AskOracle& ask = {});
   /// With all its lanes. It lasts until the next `run`, and is never an input's own memory.
-  const double* output(std::size_t number) const { return outputs_[number]; }
+  const double* output(std::size_t number) const {
+    return static_cast<const double*>(outputs_[number]);
+  }
 
  private:
   class Planner;
 
-  Target target_;
-  std::vector<AlignedDoubles> memory_;
+  Arithmetic arithmetic_;
+  std::vector<Aligned<std::byte>> memory_;
   std::vector<Instruction> steady_, changing_;
   /// How the changing instructions are run, and how often they have been.
   Schedule schedule_;
@@ -59,7 +63,7 @@ class Machine {
   /// For each input, where it is now and the operands that read it.
   std::vector<const double*> bound_;
   std::vector<std::vector<Instruction::Operand*>> readers_;
-  std::vector<const double*> outputs_;
+  std::vector<const void*> outputs_;
   std::optional<DrawTable> draws_;
 };
 

@@ -17,13 +17,18 @@ namespace perfsweep::kernels::HWY_NAMESPACE {
 /// The rows that go through the layers together: a layer's input then stays in the first cache.
 constexpr std::size_t block_rows = 32;
 
+template <class Real>
 class NetworkSums final : public RowSums {
  public:
-  NetworkSums(const NetworkKernelSettings& settings, const Rows& rows, std::size_t count)
+  NetworkSums(const NetworkKernelSettings& settings, const Rows& rows, std::size_t count,
+              std::size_t size)
       : settings_(settings),
         rows_(rows),
         block_(settings, rows, std::min(count, block_rows)),
-        sorted_(count) {}
+        sorted_(count),
+        theta_(is_double<Real> ? 0 : size),
+        deployed_(theta_),
+        block_sum_(theta_) {}
 
   /// A block in which no row moves skips half of the work, so the movers come first.
   std::span<const std::uint32_t> arrange(std::span<const std::uint32_t> chunk) override {
@@ -39,26 +44,41 @@ class NetworkSums final : public RowSums {
   void sum(std::span<const PackedQuery> queries, std::span<const std::uint32_t> chosen,
            Sums sums) override {
     const PackedQuery& query = queries.front();
-
-    Tally tally;
+    const Real* theta = in_precision(query.theta, theta_.size(), theta_.data());
+    const Real* deployed = query.deployed == query.theta
+                               ? theta
+                               : in_precision(query.deployed, deployed_.size(), deployed_.data());
+    if (sums.totals != nullptr) *sums.totals = {};
     for (std::size_t first = 0; first < chosen.size(); first += block_rows) {
       const std::size_t count = std::min(block_rows, chosen.size() - first);
-      block_.respond(chosen.subspan(first), count, query.deployed, query.epsilon);
-      block_.forward(query.theta, 0, count);
-      if (sums.totals != nullptr) block_.add_to(tally);
-      if (sums.negative_gradients == nullptr) continue;
-      block_.add_negative_gradient(query.theta, first == 0, sums.negative_gradients);
+      block_.respond(chosen.subspan(first), count, deployed, query.epsilon);
+      block_.forward(theta, 0, count);
+      if (sums.totals != nullptr) block_.add_to(*sums.totals);
+      if (sums.negative_gradients != nullptr) add_block(theta, first == 0, sums.negative_gradients);
     }
-    if (sums.totals != nullptr) *sums.totals = tally.totals();
   }
 
  private:
+  /// Only a block's own sum is made in float32.
+  void add_block(const Real* theta, bool first, double* sums) {
+    if constexpr (is_double<Real>) {
+      block_.add_negative_gradient(theta, first, sums);
+    } else {
+      block_.add_negative_gradient(theta, true, block_sum_.data());
+      if (first) std::fill_n(sums, block_sum_.size(), 0.0);
+      add_widened(block_sum_.data(), block_sum_.size(), sums);
+    }
+  }
+
   const NetworkKernelSettings& settings_;
   const Rows& rows_;
-  NetworkBlock block_;
+  NetworkBlock<Real> block_;
   std::vector<std::uint32_t> sorted_;
+  /// Empty in float64.
+  Aligned<Real> theta_, deployed_, block_sum_;
 };
 
+template <class Real>
 class NetworkKernel final : public ChunkedKernel {
  public:
   explicit NetworkKernel(const NetworkKernelSettings& settings)
@@ -84,7 +104,7 @@ class NetworkKernel final : public ChunkedKernel {
     Packing packing;
     for (std::size_t l = 0; l + 1 < settings.widths.size(); ++l) {
       for (std::size_t input = 0; input <= settings.widths[l]; ++input) {
-        packing.append(settings.widths[l + 1], padded(settings.widths[l + 1]));
+        packing.append(settings.widths[l + 1], padded<Real>(settings.widths[l + 1]));
       }
     }
     return packing;
@@ -95,43 +115,49 @@ class NetworkKernel final : public ChunkedKernel {
   void advance_in_place(const Rows& rows, const Segment& segment, const SgdRun& run) const {
     const std::size_t batch = settings_.batch;
     const std::size_t most_steps = std::min<std::size_t>(segment.K, block_rows / batch);
-    NetworkBlock block(settings_, rows, most_steps * batch);
+    NetworkBlock<Real> block(settings_, rows, most_steps * batch);
     // A row that has responded among others takes its step faster in a block of its own.
-    std::optional<NetworkBlock> own;
+    std::optional<NetworkBlock<Real>> own;
     if (batch == 1 && most_steps > 1) own.emplace(settings_, rows, 1);
-    NetworkBlock& stepping = own ? *own : block;
+    NetworkBlock<Real>& stepping = own ? *own : block;
     PackedRun packed(packing(), run);
-    double* theta = packed.theta.data();
+    Aligned<Real> model(packed.theta.begin(), packed.theta.end());
+    Aligned<Real> deployed(packed.deployed.begin(), packed.deployed.end());
+    Real* const theta = model.data();
     Deployments deployments(segment);
     for (std::size_t n = 0; n < segment.gamma.size();) {
-      if (deployments.needs_copy()) packed.deployed = packed.theta;
+      if (deployments.needs_copy()) deployed = model;
       const std::size_t steps = std::min(most_steps, deployments.steps_left());
       block.respond(run.draws.subspan(n * batch), steps * batch,
-                    deployments.now() ? theta : packed.deployed.data(), run.epsilon);
+                    deployments.now() ? theta : deployed.data(), run.epsilon);
       for (std::size_t k = 0; k < steps; ++k, ++n, deployments.next()) {
         const double gamma = segment.gamma[n];
         if (own) own->take(block, k);
         stepping.forward(theta, own ? 0 : k * batch, batch);
-        stepping.descend(theta, gamma / static_cast<double>(batch), 1 - gamma * settings_.l2);
+        stepping.descend(theta, gamma / static_cast<double>(batch), gamma * settings_.l2);
       }
     }
+    std::ranges::copy(model, packed.theta.begin());
+    std::ranges::copy(deployed, packed.deployed.begin());
     packed.unpack(packing(), run);
   }
 
   std::unique_ptr<RowSums> make_sums(const Rows& rows, std::size_t count) const override {
-    return std::make_unique<NetworkSums>(settings_, rows, count);
+    return std::make_unique<NetworkSums<Real>>(settings_, rows, count, packing().size());
   }
 
   void step(PackedRun& run, double* negative_gradient, std::size_t count,
             double gamma) const override {
-    descend(settings_.domain, settings_.l2, packing(), run, negative_gradient, count, gamma);
+    descend<Real>(settings_.domain, settings_.l2, packing(), run, negative_gradient, count, gamma);
   }
 
   NetworkKernelSettings settings_;
 };
 
 std::unique_ptr<Kernel> make_network(const NetworkKernelSettings& settings) {
-  return std::make_unique<NetworkKernel>(settings);
+  if (settings.precision == Precision::float32)
+    return std::make_unique<NetworkKernel<float>>(settings);
+  return std::make_unique<NetworkKernel<double>>(settings);
 }
 
 }  // namespace perfsweep::kernels::HWY_NAMESPACE

@@ -18,12 +18,13 @@ namespace perfsweep::kernels::HWY_NAMESPACE {
 /// The activations and slopes of up to `capacity` rows, as matrices of units × rows. A layer's
 /// input ends in a unit that is always 1, so its biases are just the last row of its weights.
 /// With a capacity of 1 the matrices are plain vectors, and the units take the lanes.
+template <class Real>
 class NetworkBlock {
  public:
   NetworkBlock(const NetworkKernelSettings& settings, const Rows& rows, std::size_t capacity)
       : settings_(settings),
         rows_(rows),
-        stride_(capacity == 1 ? 1 : padded(capacity)),
+        stride_(capacity == 1 ? 1 : padded<Real>(capacity)),
         given_(matrix(settings.features)),
         shifted_(given_),
         labels_(stride_ + N) {
@@ -34,31 +35,34 @@ class NetworkBlock {
     for (std::size_t l = 0; l + 1 < settings.widths.size(); ++l) {
       const std::size_t outputs = settings.widths[l + 1];
       layers_.push_back({settings.widths[l], outputs, offset, matrix(outputs),
-                         AlignedDoubles(padded(outputs) * stride_),
-                         AlignedDoubles(single() ? 0 : stride_ * padded(outputs))});
-      offset += (settings.widths[l] + 1) * padded(outputs);
+                         Aligned<Real>(padded<Real>(outputs) * stride_),
+                         Aligned<Real>(single() ? 0 : stride_ * padded<Real>(outputs))});
+      offset += (settings.widths[l] + 1) * padded<Real>(outputs);
     }
   }
 
   /// Takes the first `count` of these rows, as they respond to a deployed model:
   /// x ← x̄ − ε moving ⊙ ∇ₓf(x). The others are expected next.
-  void respond(std::span<const std::uint32_t> coming, std::size_t count, const double* deployed,
+  void respond(std::span<const std::uint32_t> coming, std::size_t count, const Real* deployed,
                double epsilon) {
     const bool any_moves = fetch(coming.first(count));
     lookahead_.upcoming = coming.subspan(count, std::min(count, coming.size() - count));
     inputs_ = given_.data();
     if (epsilon == 0 || !any_moves) return;
-    const Vec lowest_moving_label = all(settings_.lowest_moving_label());
+    const Vec lowest_moving_label = all<Real>(settings_.lowest_moving_label());
     for (std::int64_t step = 0; step < settings_.response_steps; ++step) {
       forward(deployed, 0, count);
-      Layer& last = layers_.back();
+      Real* const slopes = layers_.back().slopes.data();
+      for (std::size_t i = 0; i < count; i += N)
+        store(all<Real>(margin_scale(Loss::sigmoid)) * load(&layers_.back().values[i]), slopes + i);
+      descent_slopes(Loss::sigmoid, slopes, vectors());
       for (std::size_t i = 0; i < count; i += N) {
-        const Vec reach =
-            hn::IfThenElseZero(load(&labels_[i]) >= lowest_moving_label, all(-epsilon));
-        store(descent_slope(Loss::sigmoid, load(&last.values[i]), reach), &last.slopes[i]);
+        const auto moves =
+            hn::And(load(&labels_[i]) >= lowest_moving_label, load(&labels_[i]) != zero<Real>());
+        store(hn::IfThenElseZero(moves, all<Real>(-epsilon) * load(slopes + i)), slopes + i);
       }
       backward(deployed);
-      Product shift = through_weights(layers_[0], deployed, shifted_.data());
+      Product<Real> shift = through_weights(layers_[0], deployed, shifted_.data());
       shift.addend = given_.data();
       multiply_back(shift);
       for (const std::size_t j : fixed_features_)
@@ -71,28 +75,32 @@ class NetworkBlock {
   void take(const NetworkBlock& other, std::size_t row) {
     for (std::size_t j = 0; j < settings_.features; ++j)
       given_[j] = other.inputs_[j * other.stride_ + row];
-    store(in_first_lane(all(other.labels_[row])), labels_.data());
+    store(in_first_lanes(1, all<Real>(other.labels_[row])), labels_.data());
     inputs_ = given_.data();
   }
 
   /// Computes the logits of `count` of the rows, from `first` on.
-  void forward(const double* theta, std::size_t first, std::size_t count) {
+  void forward(const Real* theta, std::size_t first, std::size_t count) {
     first_ = first;
     count_ = count;
-    const double* inputs = inputs_ + first;
+    const Real* inputs = inputs_ + first;
     for (Layer& layer : layers_) {
-      double* values = layer.values.data();
+      Real* values = layer.values.data();
       if (single()) {
-        multiply<Order::one_row>(
-            {{inputs, 1}, weights(layer, theta), {values, 0}, 1, layer.inputs + 1, layer.outputs},
-            lookahead_);
+        multiply<Order::one_row>(Product<Real>{{inputs, 1},
+                                               weights(layer, theta),
+                                               {values, 0},
+                                               1,
+                                               layer.inputs + 1,
+                                               layer.outputs},
+                                 lookahead_);
       } else {
-        multiply<Order::by_columns>({weights(layer, theta),
-                                     {inputs, stride_},
-                                     {values, stride_},
-                                     layer.outputs,
-                                     layer.inputs + 1,
-                                     count},
+        multiply<Order::by_columns>(Product<Real>{weights(layer, theta),
+                                                  {inputs, stride_},
+                                                  {values, stride_},
+                                                  layer.outputs,
+                                                  layer.inputs + 1,
+                                                  count},
                                     lookahead_);
       }
       if (&layer != &layers_.back()) activate(layer);
@@ -101,33 +109,33 @@ class NetworkBlock {
   }
 
   /// After `forward` on all the rows.
-  HWY_INLINE void add_to(Tally& tally) const {
-    for (std::size_t i = 0; i < count_; i += N) {
-      const Vec logit = load(&layers_.back().values[i]);
-      tally.add(loss_of(Loss::logistic, load(&labels_[i]) * logit), logit, load(&labels_[i]));
-    }
+  void add_to(Totals& totals) {
+    Layer& last = layers_.back();
+    find_margins();
+    find_losses(Loss::logistic, last.slopes.data(), vectors(), last.slopes.data());
+    tally(last.slopes.data(), last.values.data(), labels_.data(), vectors(), totals);
   }
 
   /// After `forward`: sums ← sums − Σ gradient. The `first` block of a sum writes it without
   /// reading it, padding included.
-  void add_negative_gradient(const double* theta, bool first, double* sums) {
+  void add_negative_gradient(const Real* theta, bool first, Real* sums) {
     find_slopes(theta, 1);
     for (Layer& layer : layers_) {
-      Product product = weight_gradient(layer, sums);
+      Product<Real> product = weight_gradient(layer, sums);
       if (first) {
         product.addend = nullptr;
-        product.columns = padded(layer.outputs);
+        product.columns = padded<Real>(layer.outputs);
       }
       multiply<Order::by_rows>(product, lookahead_);
     }
   }
 
-  /// After `forward`: θ ← decay · θ − rate · Σ gradient.
-  void descend(double* theta, double rate, double decay) {
+  /// After `forward`: θ ← (1 − shrink) θ − rate · Σ gradient.
+  void descend(Real* theta, double rate, double shrink) {
     find_slopes(theta, rate);
     for (Layer& layer : layers_) {
-      Product product = weight_gradient(layer, theta);
-      product.keep = decay;
+      Product<Real> product = weight_gradient(layer, theta);
+      product.shrink = shrink;
       if (count_ <= deepest_stream) {
         multiply<Order::streamed_rows>(product, lookahead_);
       } else {
@@ -137,20 +145,25 @@ class NetworkBlock {
   }
 
  private:
+  using Vec = VecOf<Real>;
+  static constexpr std::size_t N = lanes_of<Real>;
+
   struct Layer {
     std::size_t inputs, outputs;
     /// Where its weights start in θ.
     std::size_t offset;
-    AlignedDoubles values;
+    Aligned<Real> values;
     /// The derivatives by the values before tanh, and the same as rows × units.
-    AlignedDoubles slopes, transposed;
+    Aligned<Real> slopes, transposed;
   };
 
+  /// How many hold the logits of the last `forward`.
+  std::size_t vectors() const { return padded<Real>(count_) / N; }
   bool single() const { return stride_ == 1; }
 
   /// The units, the constant one, and room for whole vectors in both directions.
-  AlignedDoubles matrix(std::size_t units) const {
-    AlignedDoubles values((padded(units) + 1) * stride_ + N);
+  Aligned<Real> matrix(std::size_t units) const {
+    Aligned<Real> values((padded<Real>(units) + 1) * stride_ + N);
     std::fill_n(&values[units * stride_], stride_, 1.0);
     return values;
   }
@@ -160,7 +173,7 @@ class NetworkBlock {
     const std::size_t features = settings_.features;
     if (single()) {
       std::copy_n(rows_.x(chosen[0]).data(), features, given_.data());
-      store(in_first_lane(all(rows_.y(chosen[0]))), labels_.data());
+      store(in_first_lanes(1, all<Real>(rows_.y(chosen[0]))), labels_.data());
       return settings_.moves(rows_.y(chosen[0]));
     }
     bool any_moves = false;
@@ -173,21 +186,21 @@ class NetworkBlock {
         labels_[first + i] = real ? rows_.y(row) : 0;
         any_moves |= settings_.moves(rows_.y(row));
       }
-      copy_all_transposed(x, features, &given_[first], stride_);
-      store(all(1), &given_[features * stride_ + first]);
+      copy_transposed(x, features, &given_[first], stride_);
+      store(all<Real>(1), &given_[features * stride_ + first]);
     }
     return any_moves;
   }
 
-  static Matrix<const double> weights(const Layer& layer, const double* theta) {
-    return {theta + layer.offset, padded(layer.outputs)};
+  static Matrix<const Real> weights(const Layer& layer, const Real* theta) {
+    return {theta + layer.offset, padded<Real>(layer.outputs)};
   }
 
   void activate(Layer& layer) const {
-    double* values = layer.values.data();
-    const std::size_t size = padded(count_);
+    Real* values = layer.values.data();
+    const std::size_t size = padded<Real>(count_);
     if (single()) {
-      apply_tanh(values, padded(layer.outputs) / N, N);
+      apply_tanh(values, padded<Real>(layer.outputs) / N, N);
       values[layer.outputs] = 1;
     } else if (size == stride_) {
       apply_tanh(values, layer.outputs * size / N, N);
@@ -197,37 +210,42 @@ class NetworkBlock {
   }
 
   /// The layer's slopes as rows × units.
-  const double* slopes_by_row(Layer& layer) const {
+  const Real* slopes_by_row(Layer& layer) const {
     if (single()) return layer.slopes.data();
-    const std::size_t width = padded(layer.outputs);
+    const std::size_t width = padded<Real>(layer.outputs);
     const std::size_t stride = stride_;
-    double* transposed = layer.transposed.data();
+    Real* transposed = layer.transposed.data();
     for (std::size_t unit = 0; unit < width; unit += N) {
-      const double* slopes[N];
+      const Real* slopes[N];
       for (std::size_t j = 0; j < N; ++j) slopes[j] = &layer.slopes[(unit + j) * stride];
-      for (std::size_t i = 0, count = count_; i < count; i += N) {
-        copy_transposed(slopes, i, transposed + i * width + unit, width);
-      }
+      copy_transposed(slopes, count_, transposed + unit, width);
     }
     return transposed;
   }
 
-  /// Sets every layer's slopes to those of −rate · loss.
-  void find_slopes(const double* theta, double rate) {
+  /// Leaves them in the last layer's slopes.
+  void find_margins() {
     Layer& last = layers_.back();
     for (std::size_t i = 0; i < count_; i += N) {
       const Vec y = load(&labels_[first_ + i]);
-      store(descent_slope(Loss::logistic, y * load(&last.values[i]), y * all(rate)),
-            &last.slopes[i]);
+      store(all<Real>(margin_scale(Loss::logistic)) * y * load(&last.values[i]), &last.slopes[i]);
     }
+  }
+
+  /// Sets every layer's slopes to those of −rate · loss.
+  void find_slopes(const Real* theta, double rate) {
+    Real* const slopes = layers_.back().slopes.data();
+    find_margins();
+    descent_slopes(Loss::logistic, slopes, vectors());
+    for (std::size_t i = 0; i < count_; i += N)
+      store(all<Real>(rate) * load(&labels_[first_ + i]) * load(slopes + i), slopes + i);
     backward(theta);
   }
 
   /// The product that adds the layer's inputs times its slopes to its part of `result`.
-  Product weight_gradient(Layer& layer, double* result) const {
-    const double* inputs =
-        &layer == &layers_.front() ? inputs_ + first_ : (&layer)[-1].values.data();
-    const std::size_t width = padded(layer.outputs);
+  Product<Real> weight_gradient(Layer& layer, Real* result) const {
+    const Real* inputs = &layer == &layers_.front() ? inputs_ + first_ : (&layer)[-1].values.data();
+    const std::size_t width = padded<Real>(layer.outputs);
     return {{inputs, stride_},
             {slopes_by_row(layer), width},
             {result + layer.offset, width},
@@ -238,21 +256,20 @@ class NetworkBlock {
   }
 
   /// The derivatives by a layer's inputs, from its slopes.
-  Product through_weights(const Layer& layer, const double* theta, double* result) const {
+  Product<Real> through_weights(const Layer& layer, const Real* theta, Real* result) const {
     return {weights(layer, theta), {layer.slopes.data(), stride_},
             {result, stride_},     layer.inputs,
             layer.outputs,         count_};
   }
 
-  void multiply_back(const Product& product) {
-    single() ? multiply_one_column(product, lookahead_)
-             : multiply<Order::by_rows>(product, lookahead_);
+  void multiply_back(const Product<Real>& product) {
+    single() ? multiply_one_column(product) : multiply<Order::by_rows>(product, lookahead_);
   }
 
   /// From the last layer's slopes to those of every other.
-  void backward(const double* theta) {
+  void backward(const Real* theta) {
     for (std::size_t l = layers_.size() - 1; l > 0; --l) {
-      Product slopes = through_weights(layers_[l], theta, layers_[l - 1].slopes.data());
+      Product<Real> slopes = through_weights(layers_[l], theta, layers_[l - 1].slopes.data());
       slopes.tanh = layers_[l - 1].values.data();
       multiply_back(slopes);
     }
@@ -261,12 +278,12 @@ class NetworkBlock {
   const NetworkKernelSettings& settings_;
   const Rows& rows_;
   std::size_t stride_;
-  AlignedDoubles given_, shifted_, labels_;
+  Aligned<Real> given_, shifted_, labels_;
   std::vector<Layer> layers_;
   std::vector<std::size_t> fixed_features_;
   Lookahead lookahead_{rows_};
   /// The rows as they have responded: given_ or shifted_.
-  const double* inputs_ = nullptr;
+  const Real* inputs_ = nullptr;
   /// The rows of the last `forward`.
   std::size_t first_ = 0, count_ = 0;
 };

@@ -33,7 +33,7 @@ HWY_INLINE void philox(std::uint64_t seed, Purpose purpose, std::uint64_t index,
                        std::uint32_t block, Words (&c)[Count][4]) {
   PERFSWEEP_UNROLL
   for (std::size_t i = 0; i < Count; ++i) {
-    c[i][0] = hn::Iota(wide, 0) + hn::Set(wide, index + i * N);
+    c[i][0] = hn::Iota(wide, 0) + hn::Set(wide, index + i * lanes_of<double>);
     c[i][1] = hn::ShiftRight<32>(c[i][0]);
     c[i][2] = hn::Set(wide, block);
     c[i][3] = hn::Set(wide, static_cast<std::uint64_t>(purpose));

@@ -19,7 +19,7 @@ class ProgramOracle final : public BundleOracle {
  public:
   ProgramOracle(const CompiledProblem& problem, std::size_t batch, const Rows& rows,
                 std::span<const RunKey> runs)
-      : BundleOracle(runs, Machine::lanes_for(runs.size(), problem.target), problem.parameters),
+      : BundleOracle(runs, Machine::lanes_for(runs.size(), problem.arithmetic), problem.parameters),
         problem_(problem),
         batch_(batch),
         rows_(rows),
@@ -89,7 +89,7 @@ class ProgramOracle final : public BundleOracle {
     if (!machine) {
       std::vector<Machine::InputKind> kinds(program.inputs.size());
       kinds[CompiledProblem::epsilon].steady = true;
-      machine.emplace(program, problem_.target, bundle().lanes, kinds, Purpose::sample);
+      machine.emplace(program, problem_.arithmetic, bundle().lanes, kinds, Purpose::sample);
       std::vector<std::uint64_t> seeds;
       for (const RunKey& run : runs_) seeds.push_back(run.seed);
       machine->set_seeds(seeds);
@@ -164,8 +164,9 @@ class ProgramOracle final : public BundleOracle {
 
 class ProgramKernel final : public Kernel {
  public:
-  ProgramKernel(Target target, const program::Formulas& formulas, const Model& model, double batch)
-      : problem_(target, formulas),
+  ProgramKernel(Arithmetic arithmetic, const program::Formulas& formulas, const Model& model,
+                double batch)
+      : problem_(arithmetic, formulas),
         batch_(std::isinf(batch) ? 0 : static_cast<std::size_t>(batch)),
         reference_(make_reference_kernel(model, batch)) {}
 
@@ -199,7 +200,7 @@ class ProgramKernel final : public Kernel {
 
   void draw(std::uint64_t seed, std::uint64_t first, std::uint32_t count,
             std::span<std::uint32_t> rows) const override {
-    draw_rows_on(problem_.target, seed, first, count, rows);
+    draw_rows_on(problem_.arithmetic.target, seed, first, count, rows);
   }
 
  private:
@@ -210,9 +211,10 @@ class ProgramKernel final : public Kernel {
 
 }  // namespace
 
-std::unique_ptr<Kernel> make_program_kernel(Target target, const program::Formulas& formulas,
-                                            const Model& model, double batch) {
-  return std::make_unique<ProgramKernel>(target, formulas, model, batch);
+std::unique_ptr<Kernel> make_program_kernel(Arithmetic arithmetic,
+                                            const program::Formulas& formulas, const Model& model,
+                                            double batch) {
+  return std::make_unique<ProgramKernel>(arithmetic, formulas, model, batch);
 }
 
 }  // namespace perfsweep::kernels

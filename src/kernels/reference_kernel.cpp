@@ -5,6 +5,7 @@
 #include <exception>
 
 #include "kernels/bundle_oracle.hpp"
+#include "kernels/crew.hpp"
 #include "problems/vectors.hpp"
 
 namespace perfsweep::kernels {
@@ -27,15 +28,15 @@ Vector mean_of(std::size_t count, int threads, const Term& term) {
   if (chunks == 1) return chunk_sum(0) / static_cast<double>(count);
 
   std::vector<Vector> sums(chunks);
-  std::vector<std::exception_ptr> errors(chunks);  // an exception may not leave an OpenMP region
-#pragma omp parallel for num_threads(threads) if (chunks >= 8) schedule(static)
-  for (std::size_t chunk = 0; chunk < chunks; ++chunk) {
+  std::vector<std::exception_ptr> errors(chunks);
+  const Crew::Job add_chunk = [&](int /*member*/, std::size_t chunk) {
     try {
       sums[chunk] = chunk_sum(chunk);
     } catch (...) {
       errors[chunk] = std::current_exception();
     }
-  }
+  };
+  Crew::run(chunks >= 8 ? threads : 1, [&](Crew& crew) { crew.share(chunks, add_chunk); });
   for (std::size_t chunk = 0; chunk < chunks; ++chunk) {
     if (errors[chunk]) std::rethrow_exception(errors[chunk]);
     if (chunk > 0) sums[0] += sums[chunk];

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "core/target.hpp"
 #include "kernels/kernel.hpp"
 
 namespace perfsweep::kernels {
@@ -14,7 +15,7 @@ namespace perfsweep::kernels {
 struct Seating {
   struct Table {
     /// The draws of each column. An empty column repeats the first.
-    std::array<const std::uint32_t*, 8> draws;
+    std::array<const std::uint32_t*, most_lanes> draws;
     bool one_seed;
     std::size_t vectors;
   };

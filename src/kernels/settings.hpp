@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/classifiers.hpp"
+#include "core/precision.hpp"
 #include "core/target.hpp"
 #include "kernels/kernel.hpp"
 #include "perfsweep/domain.hpp"
@@ -18,6 +19,7 @@ namespace perfsweep::kernels {
 /// What a SIMD kernel is made for, besides its problem.
 struct StepSettings {
   Target target;
+  Precision precision;
   Domain domain;
   /// 0 for the full batch.
   std::size_t batch;
@@ -28,8 +30,8 @@ template <class Classifier>
 struct KernelSettings : Classifier, StepSettings {
   KernelSettings(const Classifier& classifier, const StepSettings& steps)
       : Classifier(classifier), StepSettings(steps), features(classifier.moving.size()) {
-    // Like a row, the mask is followed by zeros up to a whole vector.
-    this->moving.resize(Rows(0, features).stride());
+    // The mask is followed by zeros up to a whole vector.
+    this->moving.resize((features + most_lanes - 1) / most_lanes * most_lanes);
   }
 
   /// Whether every step shifts its rows along the features' part of θ itself.

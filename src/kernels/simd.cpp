@@ -26,14 +26,15 @@ std::vector<Target> available_targets() {
   return targets;
 }
 
-std::unique_ptr<Kernel> make_simd_kernel(Target target,
+std::unique_ptr<Kernel> make_simd_kernel(Target target, Precision precision,
                                          const BuiltInClassifier::Description& problem,
                                          double batch, const Domain& domain) {
   static const std::vector<Target> available = available_targets();
   if (target == Target::reference || std::ranges::count(available, target) == 0) {
     throw BadInput(fmt::format("this processor cannot run the {} kernels", name_of(target)));
   }
-  const StepSettings steps{target, domain, std::isinf(batch) ? 0 : static_cast<std::size_t>(batch)};
+  const StepSettings steps{target, precision, domain,
+                           std::isinf(batch) ? 0 : static_cast<std::size_t>(batch)};
   if (const auto* linear = std::get_if<LinearSettings>(&problem))
     return make_linear_kernel({*linear, steps});
   return make_network_kernel({std::get<NetworkSettings>(problem), steps});

@@ -1,7 +1,5 @@
 #include "kernels/team.hpp"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <new>
 #include <numeric>
@@ -15,11 +13,11 @@ namespace {
 constexpr std::size_t most_chunks = 64;
 /// Bounds the tail that is cut into blocks, each of which keeps a sum too.
 constexpr std::size_t most_blocks = 32;
-/// In rows × parameters: the work that repays the barriers of one sum, and starting the threads.
-constexpr double work_for_barriers = 2e5;
+/// In rows × parameters: the work that repays sharing one sum, and starting the threads.
+constexpr double work_for_sharing = 2e5;
 constexpr double work_for_threads = 4e6;
 /// The parameters that one thread adds up at a time.
-constexpr std::size_t slice = 512;
+constexpr std::size_t slice = 2048;
 
 void add_to(double* total, const double* part, std::size_t count) {
   for (std::size_t j = 0; j < count; ++j) total[j] += part[j];
@@ -32,7 +30,7 @@ Team::Team(const Work& work, const Grain& grain, int threads, const MakeSums& ma
       chunk_(grain.chunk * ((work.rows - 1) / (grain.chunk * most_chunks) + 1)),
       most_queries_(std::min(grain.queries, work.queries)) {
   const double of_query = static_cast<double>(work.rows) * static_cast<double>(work.size);
-  const bool repays = of_query >= work_for_barriers && of_query * work.queries >= work_for_threads;
+  const bool repays = of_query >= work_for_sharing && of_query * work.queries >= work_for_threads;
   const std::size_t chunks = (work.rows - 1) / chunk_ + 1;
   members_.resize(repays ? std::min<std::size_t>(std::max(threads, 1), chunks) : 1);
   for (Member& member : members_) {
@@ -59,36 +57,32 @@ void Team::cut_into_pieces(std::size_t block) {
   }
 }
 
-void Team::run(const std::function<void(int)>& body) {
-  const auto flushed = [&](int member) {
+void Team::run(const std::function<void()>& body) {
+  Crew::run(static_cast<int>(members_.size()), [&](Crew& crew) {
     const FlushDenormals flush;
-    body(member);
-  };
-  if (alone()) return flushed(0);
-#pragma omp parallel num_threads(members_.size())
-  flushed(omp_get_thread_num());
+    crew_ = &crew;
+    body();
+  });
 }
 
-void Team::sum(int member, std::span<const PackedQuery> queries,
-               std::span<const std::uint32_t> draws) {
+void Team::sum(std::span<const PackedQuery> queries, std::span<const std::uint32_t> draws) {
   const std::size_t size = work_.wants_gradients ? queries.size() * work_.size : 0;
   if (alone()) {
-    sum_piece(member, queries, draws, 0, 0);
+    sum_piece(0, queries, draws, 0, 0);
     for (std::size_t piece = 1; piece < pieces_.size(); ++piece) {
-      sum_piece(member, queries, draws, piece, 1);
+      sum_piece(0, queries, draws, piece, 1);
       add_to(negative_gradient(0), negative_gradient(most_queries_), size);
     }
     return;
   }
-  meet();
-  for (std::size_t piece = 0; (piece = next_++) < pieces_.size();) {
+  crew_->share(pieces_.size(), [&](int member, std::size_t piece) {
+    const FlushDenormals flush;
     sum_piece(member, queries, draws, piece, piece);
-  }
-  meet();
-  for (std::size_t first = 0; (first = slice * next_++) < size;) {
-    add_pieces(first, std::min(slice, size - first));
-  }
-  meet();
+  });
+  crew_->share((size + slice - 1) / slice, [&](int /*member*/, std::size_t item) {
+    const FlushDenormals flush;
+    add_pieces(item * slice, std::min(slice, size - item * slice));
+  });
 }
 
 Totals Team::totals(std::size_t query) const {
@@ -97,10 +91,6 @@ Totals Team::totals(std::size_t query) const {
     all = {all.loss + totals_[at].loss, all.correct + totals_[at].correct};
   }
   return all;
-}
-
-void Team::meet() {
-  barrier_.wait(omp_get_num_threads(), [this] { next_ = 0; });
 }
 
 void Team::sum_piece(int member, std::span<const PackedQuery> queries,

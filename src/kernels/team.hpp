@@ -2,13 +2,12 @@
 
 #include <hwy/aligned_allocator.h>
 
-#include <atomic>
 #include <functional>
 #include <memory>
 #include <vector>
 
+#include "kernels/crew.hpp"
 #include "kernels/row_sums.hpp"
-#include "kernels/spin_barrier.hpp"
 
 namespace perfsweep::kernels {
 
@@ -31,13 +30,12 @@ class Team {
   /// Takes as many of the threads as the work repays.
   Team(const Work& work, const Grain& grain, int threads, const MakeSums& make_sums);
 
-  /// Runs `body(member)` on each thread.
-  void run(const std::function<void(int)>& body);
+  /// Calls `body` on this thread, while the others stand by for its sums.
+  void run(const std::function<void()>& body);
 
-  /// Every member calls this with up to `grain.queries` queries, and sees what member 0 wrote
-  /// before. No draws means all rows. Until its next call, member 0 may then use negative
-  /// gradient() and totals(), and change the models.
-  void sum(int member, std::span<const PackedQuery> queries, std::span<const std::uint32_t> draws);
+  /// Within `run`, for up to `grain.queries` queries. No draws means all rows. negative_gradient()
+  /// and totals() then hold the results until the next call.
+  void sum(std::span<const PackedQuery> queries, std::span<const std::uint32_t> draws);
 
   double* negative_gradient(std::size_t query) {
     return negative_gradients_.get() + query * work_.size;
@@ -56,7 +54,6 @@ class Team {
 
   bool alone() const { return members_.size() == 1; }
   void cut_into_pieces(std::size_t block);
-  void meet();
   void sum_piece(int member, std::span<const PackedQuery> queries,
                  std::span<const std::uint32_t> draws, std::size_t piece, std::size_t place);
   void add_pieces(std::size_t first, std::size_t count);
@@ -70,9 +67,7 @@ class Team {
   /// Likewise, but a member that is alone has only the sum so far and the next piece. Left
   /// uninitialised, so that the threads share the work of touching it first.
   hwy::AlignedFreeUniquePtr<double[]> negative_gradients_;
-  SpinBarrier barrier_;
-  /// The next piece or slice that no member has taken since they met.
-  std::atomic<std::size_t> next_ = 0;
+  Crew* crew_ = nullptr;
 };
 
 }  // namespace perfsweep::kernels

@@ -19,7 +19,7 @@ class TracedRule final : public Rule {
              RuleContext& context)
       : functions_(std::move(functions)),
         step_(functions_->at("step").program),
-        machine_(step_, target, context.bundle.lanes, input_kinds(step_), Purpose::rule),
+        machine_(step_, {target}, context.bundle.lanes, input_kinds(step_), Purpose::rule),
         gamma_(1, {}),
         n_(1, {}),
         point_(context.vector()),

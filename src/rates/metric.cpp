@@ -15,6 +15,8 @@ constexpr double fewest_checkpoints = 32;
 // θ stalls once a step is below its last digit, which is at an error of 1e-16 ‖θ‖ over the step
 // size. This share of ‖θ‖ allows for step sizes down to 1e-6.
 constexpr double stalled_share = 1e-10;
+// About eight times the spacing of float32 numbers.
+constexpr double single_share = 1e-6;
 
 bool is_squared_length(const std::string& metric) {
   return metric == "sps" || metric == "sps_mean" || metric == "distance" ||
@@ -22,6 +24,25 @@ bool is_squared_length(const std::string& metric) {
 }
 
 bool is_length(const std::string& metric) { return metric == "twin_distance" || metric == "move"; }
+
+/// How far rounding may move a number (as a share of it, and besides that), a gradient, and θ.
+struct Rounding {
+  double relative, absolute, gradient, length;
+};
+
+// In float32 the allowance for small steps would hide real floors, so each run records whether and
+// where it stalled. A gradient g means a distance g / m, where the curvature m is as the runs found
+// it.
+Rounding rounding_in(const Cell& cell) {
+  const double R = cell.largest("R");
+  const double size = R > 0 && std::isfinite(R) ? R : 1;
+  if (!cell.is("precision", "single") || is_imported(cell.sweep.experiment()))
+    return {1e-12, 1e-15, stalled_share * size, stalled_share * size};
+  const double gradient = std::fmax(cell.largest("stall_gradient"), single_share * size);
+  const double per_gradient = std::sqrt(cell.mean("distance") / cell.mean("sps"));
+  const double length = gradient * (std::isfinite(per_gradient) ? std::max(per_gradient, 1.0) : 1);
+  return {single_share, single_share / 10 + gradient * length, gradient, length};
+}
 
 }  // namespace
 
@@ -48,14 +69,13 @@ bool is_never_negative(const std::string& metric) {
 }
 
 double rounding_error(const std::string& metric, const Cell& cell, double value) {
-  const double own = 1e-12 * std::abs(value);
-  if (!is_never_negative(metric)) {
-    // Any other metric may be a difference of two numbers of about 1, as the excess risk is.
-    return own + 1e-15;
-  }
-  const double R = cell.largest("R");
-  const double length = stalled_share * (R > 0 && std::isfinite(R) ? R : 1);
-  return own + (is_length(metric) ? length : length * (length + 2 * std::sqrt(std::abs(value))));
+  const Rounding rounding = rounding_in(cell);
+  const double own = rounding.relative * std::abs(value);
+  // Any other metric may be a difference of two numbers of about 1, as the excess risk is.
+  if (!is_never_negative(metric)) return own + rounding.absolute;
+  if (is_length(metric)) return own + rounding.length;
+  const double root = metric == "sps" || metric == "sps_mean" ? rounding.gradient : rounding.length;
+  return own + root * (root + 2 * std::sqrt(std::abs(value)));
 }
 
 // Lines between n log-spaced checkpoints overestimate a falling curve by about (ln T / n)²/5 of its

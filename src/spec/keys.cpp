@@ -89,7 +89,8 @@ std::vector<Key> method_keys() {
       {"init", Key::Type::numbers, std::vector<double>{}, "θ₀; the problem's own start if empty"},
       Key::number("radius", infinity, "of the ball to project on").above(0).or_infinite("none"),
       geometries.key(
-          "entropy is mirror descent on the simplex; simplex is Euclidean projection on it")};
+          "entropy is mirror descent on the simplex; simplex is Euclidean projection on it"),
+      precisions.key("single computes in float32; sums over rows and results stay in float64")};
 }
 
 std::vector<Key> record_keys() {

@@ -8,6 +8,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "core/target.hpp"
+#include "core/variables.hpp"
 #include "perfsweep/error.hpp"
 #include "spec/extension.hpp"
 #include "store/additions.hpp"
@@ -109,7 +111,7 @@ class Copier {
   }
 
  private:
-  // Two kernels differ in rounding, so only runs from one kernel can be compared.
+  // Kernels and their revisions differ in rounding, so only runs from the same can be compared.
   void compare_repeated_runs(const Results& results, const std::string& name) {
     const std::size_t size = writer_.layout().record_size();
     for (std::size_t i = 0; i < results.outcomes.size(); ++i) {
@@ -119,15 +121,21 @@ class Copier {
         kernel_[outcome.run] = outcome.kernel;
       } else if (kernel_[outcome.run] == outcome.kernel) {
         const std::vector<double> kept = writer_.read_record(outcome.run);
+        const std::span<const double> other = std::span(results.records).subspan(i * size, size);
+        if (revision_of(kept) != revision_of(other) || revision_of(kept) == mixed_revisions)
+          continue;
         std::vector<double> completed = kept;
         if (writer_.status()[outcome.run] != outcome.status ||
-            !complete_record(writer_.layout(), completed,
-                             std::span(results.records).subspan(i * size, size))) {
+            !complete_record(writer_.layout(), completed, other)) {
           refuse_conflict(outcome.run, name);
         }
         if (!same_numbers(kept, completed)) writer_.replace_record(outcome.run, completed);
       }
     }
+  }
+
+  double revision_of(std::span<const double> record) const {
+    return revision_or_first(value_in(writer_.layout(), record.data(), Recorded::arithmetic));
   }
 
   [[noreturn]] void refuse_conflict(std::size_t run, const std::string& name) const {

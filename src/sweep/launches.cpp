@@ -25,6 +25,7 @@ Launch new_launch(const cluster::Setup& setup, const std::string& libm_hash,
                    {"threads", std::ranges::max(setup.threads)},
                    {"kernel", name_of(setup.target)},
                    {"libm", libm_hash}};
+  if (setup.target != Target::reference) launch["arithmetic"] = arithmetic_revision;
   if (!setup.plugin_hash.empty()) launch["plugin_hash"] = setup.plugin_hash;
   // JSON's escapes lengthen a command, and the row must keep room for the launch's ending.
   std::string shown = command.substr(0, 180);
@@ -57,6 +58,17 @@ std::optional<Target> first_kernel(const store::ResultReader& file) {
   const auto* name = std::ranges::find(target_names, first_recorded(file, "kernel"));
   if (name == target_names.end()) return {};
   return static_cast<Target>(name - target_names.begin());
+}
+
+std::optional<int> first_arithmetic(const store::ResultReader& file) {
+  for (const Launch& launch : launches_of(file)) {
+    if (const std::string kernel = text_in(launch, "kernel");
+        kernel.empty() || kernel == name_of(Target::reference))
+      continue;
+    const auto found = launch.find("arithmetic");
+    return found != launch.end() && found->is_number() ? found->get<int>() : first_revision;
+  }
+  return {};
 }
 
 bool knows_plugin(const store::ResultReader& file, const std::string& hash) {

@@ -21,6 +21,8 @@ std::vector<Launch> launches_of(const store::ResultReader& file);
 /// The text under `key` in the first launch that has one, or else empty.
 std::string first_recorded(const store::ResultReader& file, const char* key);
 std::optional<Target> first_kernel(const store::ResultReader& file);
+/// The revision of the arithmetic in the first launch with a SIMD kernel.
+std::optional<int> first_arithmetic(const store::ResultReader& file);
 
 /// Whether a plug-in with this hash began the file, or was let in with `--same-plugin`.
 bool knows_plugin(const store::ResultReader& file, const std::string& hash);

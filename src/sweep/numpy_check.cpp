@@ -31,7 +31,7 @@ Numbers stand_in_oracle(program::Op op, const Numbers& theta, const Numbers& dep
 
 Outputs run_in_machine(const program::Program& program, const std::vector<Numbers>& inputs,
                        std::uint64_t seed) {
-  kernels::Machine machine(program, kernels::available_targets().back(), 1,
+  kernels::Machine machine(program, {kernels::available_targets().back()}, 1,
                            std::vector<kernels::Machine::InputKind>(inputs.size()), Purpose::check);
   std::vector<Array> arrays;
   for (std::size_t i = 0; i < inputs.size(); ++i) {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/variables.hpp"
+
 namespace perfsweep::sweep {
 
 namespace {
@@ -39,9 +41,13 @@ void ResultSaver::write(const Results& results) {
   check_contents();
   if (state_ == FileState::overwritten) return;
   writer_.write(results);
-  for (const Outcome& outcome : results.outcomes) {
+  const Layout& layout = writer_.layout();
+  for (std::size_t i = 0, size = layout.record_size(); i < results.outcomes.size(); ++i) {
+    const Outcome& outcome = results.outcomes[i];
     if (ended_[outcome.run]) continue;
     ended_[outcome.run] = true;
+    if (value_in(layout, &results.records[i * size], Recorded::stall_gradient) > 0)
+      ++tally_.stalled;
     ++(outcome.status == Status::done       ? tally_.done
        : outcome.status == Status::diverged ? tally_.diverged
                                             : tally_.failed);

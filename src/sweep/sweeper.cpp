@@ -74,8 +74,7 @@ std::string describe_stuck(const Grid& grid, const std::vector<std::uint64_t>& r
   }
   return fmt::format(
       "the run with {}epsilon = {}, K = {}, T = {} and seed {}{} did not stop within {:g} s, so "
-      "the job "
-      "ends without it. Does a plug-in loop for ever? If one step is that slow, raise "
+      "the job ends without it. Does a plug-in loop for ever? If one step is that slow, raise "
       "--stop-timeout",
       axes, grid.epsilon[at.epsilon], grid.K[at.K], grid.T[at.T], grid.seeds[at.seed],
       runs.size() > 1 ? fmt::format(" (and {} more)", runs.size() - 1) : "", seconds);
@@ -136,6 +135,13 @@ void Sweeper::warn_of_other_rounding(const store::ResultReader& file,
         fmt::format("{} was begun with the {} kernel and goes on with {}, which differs in "
                     "rounding; each run's kernel is recorded",
                     options_.output, name_of(*kernel), name_of(*target)));
+  }
+  if (const auto revision = first_arithmetic(file);
+      revision && revision != arithmetic_revision && target && target != Target::reference) {
+    observer_.note(
+        fmt::format("{} was begun with revision {} of the kernels' arithmetic and goes on with {}, "
+                    "which differs in rounding; each run's revision is recorded",
+                    options_.output, *revision, arithmetic_revision));
   }
   const std::string libm_hash = first_recorded(file, "libm");
   if (!libm_hash.empty() && libm_hash != coordinator_.ranks()[0].libm_hash) {

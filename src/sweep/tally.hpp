@@ -19,6 +19,8 @@ struct Tally {
   /// The runs that there were to do, and how many of them have ended in each way.
   std::size_t missing = 0;
   std::size_t done = 0, diverged = 0, failed = 0;
+  /// Those of the done ones whose last steps were too small for float32.
+  std::size_t stalled = 0;
   std::string first_failure;
   /// The file's pending and failed runs that the spec does not ask for.
   std::size_t unfinished_elsewhere = 0;

@@ -8,6 +8,7 @@
 
 #include "core/imported.hpp"
 #include "core/target.hpp"
+#include "core/variables.hpp"
 #include "data/cell.hpp"
 #include "perfsweep/error.hpp"
 #include "store/file.hpp"
@@ -106,12 +107,22 @@ Experiment with_local_paths(const store::ResultReader& file, Contents& contents)
 // Two kernels round differently, so the same bits need the same one.
 std::string heading(const store::ResultReader& file, Contents& contents) {
   const std::vector<std::int8_t> kernels = file.kernels();
+  std::vector<double> revisions(kernels.size(), first_revision);
+  if (const Variable* recorded = find_recorded(file.layout(), Recorded::arithmetic))
+    revisions = file.values(*recorded, 0, kernels.size());
   std::set<std::string_view> names;
+  bool other_arithmetic = false;
   for (std::size_t run = 0; run < kernels.size(); ++run) {
     const auto kernel = static_cast<std::uint8_t>(kernels[run]);
     if (is_finished(file.status()[run]) && kernel < target_names.size()) {
       names.insert(target_names.at(kernel));
+      other_arithmetic |=
+          Target{kernels[run]} != Target::reference && revisions[run] != arithmetic_revision;
     }
+  }
+  if (other_arithmetic) {
+    contents.lacking.emplace_back(
+        "runs from this release's arithmetic, so they will differ in rounding when done again");
   }
   if (names.size() > 1) {
     contents.lacking.emplace_back(

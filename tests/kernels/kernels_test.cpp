@@ -9,10 +9,14 @@
 namespace perfsweep::kernels::trial {
 namespace {
 
-void expect_close(const Doubles& found, const Doubles& expected) {
+void expect_close(const Trial& trial, const Doubles& found, const Doubles& expected) {
   ASSERT_EQ(found.size(), expected.size());
+  const bool single = trial.precision == Precision::float32;
   for (std::size_t i = 0; i < found.size(); ++i) {
-    ASSERT_NEAR(found[i], expected[i], 1e-11 * std::abs(expected[i]) + 1e-13) << "at " << i;
+    ASSERT_NEAR(
+        found[i], expected[i],
+        single ? 2e-5 * std::abs(expected[i]) + 1e-5 : 1e-11 * std::abs(expected[i]) + 1e-13)
+        << "at " << i;
   }
 }
 
@@ -24,7 +28,7 @@ T pick(Random& random, const std::vector<T>& choices) {
   return choices[random.below(choices.size())];
 }
 
-/// Every size with every batch, and the other settings at random.
+/// Every size with every batch in each precision, and the other settings at random.
 std::vector<Trial> trials() {
   std::vector<Trial> all;
   Random random(1, Purpose::check);
@@ -34,9 +38,11 @@ std::vector<Trial> trials() {
     all.push_back({changes, features, pick<std::int64_t>(random, {1, 1, 3, 40}),
                    pick(random, domains), random.bernoulli(0.6),
                    pick<std::size_t>(random, {5, 37, 150})});
+    all.push_back(all.back());
+    all.back().precision = Precision::float32;
   };
-  for (const std::size_t features : {1, 3, 8, 10, 13, 16, 17, 57}) {
-    for (const double batch : {1.0, 1.0, 1.0, 1.0, 2.0, 5.0, 8.0, 9.0, 70.0, infinity}) {
+  for (const std::size_t features : {1, 3, 8, 10, 13, 16, 17, 57, 130}) {
+    for (const double batch : {1.0, 1.0, 1.0, 1.0, 2.0, 5.0, 8.0, 31.0, 33.0, 70.0, infinity}) {
       add({{"loss", pick<std::string>(random, {"sigmoid", "logistic", "hinge"})},
            {"intercept", random.bernoulli(0.4)}},
           features, batch);
@@ -67,12 +73,12 @@ TEST(SimdKernels, MatchTheReference) {
       std::vector<State> found = runner.starts(3, 2);
       runner.advance(*kernel, found, 0, trial.steps);
       for (std::size_t i = 0; i < found.size(); ++i) {
-        expect_close(found[i].theta, expected[i].theta);
-        expect_close(found[i].deployed, expected[i].deployed);
-        expect_close(found[i].theta_sum, expected[i].theta_sum);
+        expect_close(trial, found[i].theta, expected[i].theta);
+        expect_close(trial, found[i].deployed, expected[i].deployed);
+        expect_close(trial, found[i].theta_sum, expected[i].theta_sum);
       }
       const Doubles everything = runner.measure(*kernel, expected);
-      expect_close(everything, measures);
+      expect_close(trial, everything, measures);
       const Doubles fewer = runner.measure(*kernel, expected, 1, Kernel::Wanted::risk_and_accuracy);
       EXPECT_EQ(fewer[4], everything[4]);
       EXPECT_EQ(fewer[5], everything[5]);
@@ -95,9 +101,9 @@ TEST(SimdOracles, MatchTheReferenceWithTheSameBitsAloneAndInABundle) {
       SCOPED_TRACE(trial.name() + " on " + std::string(name_of(target)));
       const auto kernel = runner.kernel(target);
       const std::vector<Doubles> found = runner.ask(*kernel, states);
-      for (std::size_t i = 0; i < states.size(); ++i) expect_close(found[i], expected[i]);
+      for (std::size_t i = 0; i < states.size(); ++i) expect_close(trial, found[i], expected[i]);
       ASSERT_EQ(runner.ask(*kernel, {&states[5], 1})[0], found[5]);
-      expect_close(runner.measure(*kernel, {&states[1], 1}),
+      expect_close(trial, runner.measure(*kernel, {&states[1], 1}),
                    runner.measure(*reference, {&states[1], 1}));
     }
   }
@@ -160,7 +166,9 @@ TEST(SimdKernels, ThreadsChangeNoBit) {
   Trial sorted = network;
   sorted.changes["movers"] = std::string("positive");
   sorted.changes["batch"] = 1027.0;
-  for (const Trial& trial : {linear, network, sorted}) {
+  std::vector<Trial> all = {linear, network, sorted, linear, sorted};
+  all[3].precision = all[4].precision = Precision::float32;
+  for (const Trial& trial : all) {
     const Runner runner(trial);
     std::vector<State> expected = runner.starts(10, 2);
     runner.advance(*runner.kernel(Target::reference), expected, 0, trial.steps);
@@ -172,7 +180,7 @@ TEST(SimdKernels, ThreadsChangeNoBit) {
       runner.advance(*kernel, three, 0, trial.steps, 3);
       EXPECT_TRUE(one == three) << trial.name();
       EXPECT_EQ(runner.measure(*kernel, one, 1), runner.measure(*kernel, one, 3));
-      expect_close(three[1].theta, expected[1].theta);
+      expect_close(trial, three[1].theta, expected[1].theta);
     }
   }
 }
@@ -192,6 +200,38 @@ TEST(SimdKernels, ADivergedLaneStaysSoAndDisturbsNoOther) {
     EXPECT_EQ(runner.measure(*kernel, mixed)[6], runner.measure(*kernel, clean)[6]) << trial.name();
     for (const std::size_t i : {0, 1, 3})
       EXPECT_FALSE(std::isfinite(mixed[i].theta[0])) << trial.name();
+  }
+}
+
+TEST(SimdKernels, KeepAFloat32InSinglePrecision) {
+  for (const Trial& trial : trials()) {
+    if (trial.precision != Precision::float32) continue;
+    const Runner runner(trial);
+    std::vector<State> states = runner.starts(2, 2);
+    runner.advance(*runner.kernel(available_targets().back()), states, 0, trial.steps);
+    for (const double entry : states[1].theta)
+      ASSERT_EQ(entry, static_cast<float>(entry)) << trial.name();
+  }
+}
+
+// With c = 0 only the regulariser acts, so a step multiplies θ by 1 − γ l2. Rounded to float32, the
+// factor 1 − 2e-6 would shrink θ by 1.3% too much.
+TEST(SimdKernels, KeepTheDigitsOfASmallDecayInSinglePrecision) {
+  for (const std::size_t features : {3, 20}) {
+    Trial trial{
+        .changes = {{"c", 0.0}, {"l2", 1e-6}}, .features = features, .steps = 1, .step_size = 2};
+    trial.precision = Precision::float32;
+    const Runner runner(trial);
+    const auto kernel = runner.kernel(available_targets().back());
+    const std::vector<State> starts = runner.starts(4000 / features, 4);
+    std::vector<State> states = starts;
+    runner.advance(*kernel, states, 0, 1);
+    double shrunk = 0, count = 0;
+    for (std::size_t i = 0; i < states.size(); ++i) {
+      for (std::size_t j = 0; j < features; ++j, ++count)
+        shrunk += 1 - states[i].theta[j] / starts[i].theta[j];
+    }
+    EXPECT_NEAR(shrunk / count, 2e-6, 2e-9);
   }
 }
 

@@ -9,18 +9,23 @@
 HWY_BEFORE_NAMESPACE();
 namespace perfsweep::kernels::HWY_NAMESPACE {
 
-/// exp(−|x|), tanh, the two smooth losses and minus their slopes.
-std::array<double, 6> functions_at(double x) {
-  const Vec u = all(x);
-  double tanh[N];
-  store(u, tanh);
-  apply_tanh(tanh, 1, N);
-  return {hn::GetLane(exp_minus_abs(u)),
-          tanh[0],
-          hn::GetLane(loss_of(Loss::sigmoid, u)),
-          hn::GetLane(loss_of(Loss::logistic, u)),
-          hn::GetLane(descent_slope(Loss::sigmoid, u, all(1))),
-          hn::GetLane(descent_slope(Loss::logistic, u, all(1)))};
+/// 2^−|x|, tanh, and at the margin x log 2 the two smooth losses and minus their slopes.
+template <class Real>
+std::array<double, 6> functions_in(Real x) {
+  constexpr std::size_t N = lanes_of<Real>;
+  Real values[6 * N];
+  for (Real& value : values) value = x;
+  store(two_to_minus_abs(load(values)), values);
+  apply_tanh(values + N, 1, N);
+  find_losses(Loss::sigmoid, values + 2 * N, 1, values + 2 * N);
+  find_losses(Loss::logistic, values + 3 * N, 1, values + 3 * N);
+  descent_slopes(Loss::sigmoid, values + 4 * N, 1);
+  descent_slopes(Loss::logistic, values + 5 * N, 1);
+  return {values[0], values[N], values[2 * N], values[3 * N], values[4 * N], values[5 * N]};
+}
+
+std::array<double, 6> functions_at(Precision precision, double x) {
+  return precision == Precision::float64 ? functions_in<double>(x) : functions_in<float>(x);
 }
 
 }  // namespace perfsweep::kernels::HWY_NAMESPACE
@@ -30,6 +35,7 @@ HWY_AFTER_NAMESPACE();
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <functional>
 #include <limits>
 
 #include "kernels/simd.hpp"
@@ -39,23 +45,27 @@ namespace perfsweep::kernels {
 namespace {
 
 std::array<long double, 6> exactly_at(long double x) {
-  const long double e = std::exp(-std::abs(x));
+  const long double e = std::exp2(-std::abs(x));
   const long double sigmoid = (x > 0 ? e : 1) / (1 + e);
-  return {e,      std::tanh(x), sigmoid, std::log1p(e) + (x > 0 ? 0 : -x), e / (1 + e) / (1 + e),
-          sigmoid};
+  const long double logistic = std::log1p(e) + (x > 0 ? 0 : -x * std::numbers::ln2_v<long double>);
+  return {e, std::tanh(x), sigmoid, logistic, e / (1 + e) / (1 + e), sigmoid};
 }
 
 /// Below the smallest normal number, the kernels may give 0.
+template <class Real>
 double error_in_ulp(double found, long double exact) {
-  const double size = std::abs(static_cast<double>(exact));
-  constexpr double smallest = std::numeric_limits<double>::min();
+  const Real size = std::abs(static_cast<Real>(exact));
+  constexpr Real smallest = std::numeric_limits<Real>::min();
   if (size < smallest) return std::abs(found) <= smallest ? 0 : infinity;
-  const double error = std::abs(found - exact) / (std::nextafter(size, infinity) - size);
+  const double error =
+      std::abs(found - exact) / (std::nextafter(size, static_cast<Real>(infinity)) - size);
   return std::isnan(error) ? infinity : error;
 }
 
-TEST(VectorMath, StaysWithinAFewUlpEverywhere) {
-  constexpr std::array<double, 6> allowed = {3, 4, 3, 5, 5, 3};
+template <class Real>
+void expect_few_ulp(Precision precision) {
+  constexpr std::array<double, 6> allowed = {3, 4, 4, 5, 6, 4};
+  constexpr int range = std::numeric_limits<Real>::max_exponent - 4;
   for (const Target target : available_targets()) {
     if (target == Target::reference) continue;
     const auto functions = PERFSWEEP_FOR_TARGET(target, functions_at);
@@ -63,30 +73,35 @@ TEST(VectorMath, StaysWithinAFewUlpEverywhere) {
     Random random(0, Purpose::check);
     for (int i = 0; i < 20'000; ++i) {
       const double u = 2 * random.uniform() - 1;
-      for (const double x : {u, 25 * u, 760 * u, std::ldexp(u, i % 2040 - 1020)}) {
-        const auto found = functions(x);
+      for (const Real x : {u, 25 * u, 1.1 * range * u, std::ldexp(u, i % (2 * range) - range)}) {
+        const auto found = functions(precision, x);
         const auto exact = exactly_at(x);
         for (std::size_t f = 0; f < worst.size(); ++f) {
-          worst[f] = std::max(worst[f], error_in_ulp(found[f], exact[f]));
+          worst[f] = std::max(worst[f], error_in_ulp<Real>(found[f], exact[f]));
         }
       }
     }
     for (std::size_t f = 0; f < worst.size(); ++f) {
       EXPECT_LE(worst[f], allowed[f]) << "function " << f << " on " << name_of(target);
     }
-    RecordProperty(std::string(name_of(target)), ::testing::PrintToString(worst));
+    ::testing::Test::RecordProperty(std::string(name_of(target)), ::testing::PrintToString(worst));
   }
 }
+
+TEST(VectorMath, StaysWithinAFewUlpEverywhere) { expect_few_ulp<double>(Precision::float64); }
+TEST(VectorMath, StaysWithinAFewUlpInFloat32) { expect_few_ulp<float>(Precision::float32); }
 
 TEST(VectorMath, HasTheRightLimitsAndKeepsNaN) {
   for (const Target target : available_targets()) {
     if (target == Target::reference) continue;
-    const auto functions = PERFSWEEP_FOR_TARGET(target, functions_at);
-    EXPECT_EQ(functions(infinity), (std::array<double, 6>{0, 1, 0, 0, 0, 0}));
-    EXPECT_EQ(functions(-infinity), (std::array<double, 6>{0, -1, 1, infinity, 0, 1}));
-    EXPECT_EQ(functions(0)[0], 1);
-    EXPECT_EQ(functions(0)[1], 0);
-    for (const double value : functions(not_a_number)) EXPECT_TRUE(std::isnan(value));
+    for (const Precision precision : {Precision::float64, Precision::float32}) {
+      const auto functions = std::bind_front(PERFSWEEP_FOR_TARGET(target, functions_at), precision);
+      EXPECT_EQ(functions(infinity), (std::array<double, 6>{0, 1, 0, 0, 0, 0}));
+      EXPECT_EQ(functions(-infinity), (std::array<double, 6>{0, -1, 1, infinity, 0, 1}));
+      EXPECT_EQ(functions(0)[0], 1);
+      EXPECT_EQ(functions(0)[1], 0);
+      for (const double value : functions(not_a_number)) EXPECT_TRUE(std::isnan(value));
+    }
   }
 }
 

@@ -41,6 +41,7 @@ struct Trial {
   std::size_t row_count = 37;
   std::size_t steps = 11;
   double step_size = 0.3;
+  Precision precision = Precision::float64;
 
   Settings settings() const {
     Settings::Map all = changes;
@@ -58,8 +59,9 @@ struct Trial {
   }
 
   std::string name() const {
-    std::string text = ::testing::PrintToString(
-        std::tuple(features, K, static_cast<int>(domain.geometry), every_feature_moves));
+    std::string text =
+        ::testing::PrintToString(std::tuple(features, K, static_cast<int>(domain.geometry),
+                                            every_feature_moves, static_cast<int>(precision)));
     for (const auto& [key, value] : changes) text += " " + key + "=" + to_text(value);
     return text;
   }
@@ -86,7 +88,7 @@ class Runner {
   std::unique_ptr<Kernel> kernel(Target target) const {
     return target == Target::reference
                ? make_reference_kernel(*model_, settings_.number("batch"))
-               : make_simd_kernel(target,
+               : make_simd_kernel(target, trial_.precision,
                                   dynamic_cast<const BuiltInClassifier&>(*model_).description(),
                                   settings_.number("batch"), trial_.domain);
   }
@@ -101,6 +103,7 @@ class Runner {
       for (double& value : theta) {
         value =
             trial_.domain.on_simplex() ? 1.0 / size : random.normal() / std::sqrt(trial_.features);
+        if (trial_.precision == Precision::float32) value = static_cast<float>(value);
       }
       states.push_back({i / per_seed, 0.3 * (i % 3), theta, Doubles(size, not_a_number),
                         Doubles(trial_.domain.constrained() ? size : 0)});

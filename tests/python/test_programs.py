@@ -14,8 +14,8 @@ MATRIX = "np.sin(np.arange(16.0) ** 2 + 1).reshape(4, 4)"
 ONE_STEP = {"schedule": "constant", "T": 1, "checkpoints": 2}
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_random_expressions_have_numpys_values_and_their_slopes(sweep, tmp_path, seed):
+@pytest.mark.parametrize(("seed", "precision"), [(0, "double"), (1, "double"), (1, "single")])
+def test_random_expressions_have_numpys_values_and_their_slopes(sweep, tmp_path, seed, precision):
     chance = random.Random(seed)
     texts = [expression(chance, chance.randint(1, 4)) for _ in range(100)]
     top = f"from scipy import special\nA = {MATRIX}\n"
@@ -23,7 +23,7 @@ def test_random_expressions_have_numpys_values_and_their_slopes(sweep, tmp_path,
     top += "def values(theta): return [f(x) for f, x in zip(F, theta.reshape(-1, 4))]\n"
     space = {"np": np}
     exec(top, space)
-    start = np.random.default_rng(seed).normal(size=400)
+    start = np.random.default_rng(seed).normal(size=400).astype(np.float32).astype(float)
     with np.errstate(all="ignore"):
         values = np.array(space["values"](start))
         moves = 1e-6 * np.tile(np.eye(4), 100)
@@ -43,10 +43,13 @@ def test_random_expressions_have_numpys_values_and_their_slopes(sweep, tmp_path,
             risk="return 0.0",
         )
         for kernel in KERNELS:
-            theta = sweep("--kernel", kernel, kind=kind, init=start.tolist(), **ONE_STEP)["theta"]
+            keys = {"kind": kind, "init": start.tolist(), "precision": precision}
+            theta = sweep("--kernel", kernel, **keys, **ONE_STEP)["theta"]
             found = (start - theta.values).reshape(-1, 4)
             scale = 1 + abs(expected) + abs(values).max(axis=1, keepdims=True)
-            wrong = ~(abs(found - expected) <= tolerance * scale).all(axis=1)
+            wrong = ~(
+                abs(found - expected) <= (tolerance if precision == "double" else 1e-4) * scale
+            ).all(axis=1)
             assert not wrong.any(), (kernel, texts[wrong.argmax()])
 
 
@@ -79,6 +82,19 @@ def test_long_stretches_of_arithmetic_have_numpys_bits(sweep, tmp_path, seeds):
     np.testing.assert_array_equal(found, np.broadcast_to(expected, found.shape))
 
 
+@pytest.mark.parametrize("seeds", [1, 5])
+def test_machine_code_in_float32_has_the_bits_of_the_portable_kernel(sweep, tmp_path, seeds):
+    sample = """x = deployed + rng.uniform(-1, 1, 7)
+y = np.where(x < 0.3, -x, np.sqrt(np.abs(x))) / (2 + (x <= 0.1) + (x * 0 == 0))
+return np.maximum(y, -0.2) * np.minimum(x, 0.9) - y"""
+    loss = "return np.sum(np.where(z < 0, 1, 2) * (theta - z) ** 2)"
+    kind = problem(tmp_path, start="return np.zeros(7)", sample=sample, loss=loss)
+    keys = {"kind": kind, "precision": "single", "seeds": seeds, "T": 300}
+    expected, found = (sweep("--kernel", kernel, **keys) for kernel in ("portable", KERNELS[-1]))
+    assert np.isfinite(found["theta"]).all()
+    np.testing.assert_array_equal(found["theta"], expected["theta"])
+
+
 def test_gradients_are_finite_at_kinks_and_in_the_branch_not_taken(sweep, tmp_path):
     loss = """return (np.abs(theta[0]) + np.linalg.norm(theta[1:3]) + np.maximum(theta[3], 0)
         + np.where(theta[4] > 0, np.log(theta[4]), 3 * theta[4])
@@ -106,8 +122,11 @@ LAWS = {
 }
 
 
-@pytest.mark.parametrize("kernel", [KERNELS[0], KERNELS[-1]])
-def test_each_distribution_fits_and_draws_are_independent(sweep, tmp_path, kernel):
+@pytest.mark.parametrize(
+    ("kernel", "precision"),
+    [(KERNELS[0], "double"), (KERNELS[-1], "double"), (KERNELS[-1], "single")],
+)
+def test_each_distribution_fits_and_draws_are_independent(sweep, tmp_path, kernel, precision):
     kind = problem(
         tmp_path,
         top="n = 50",
@@ -116,7 +135,9 @@ def test_each_distribution_fits_and_draws_are_independent(sweep, tmp_path, kerne
         loss="return -theta @ z",
         risk="return 0.0",
     )
-    theta = sweep("--kernel", kernel, kind=kind, seeds=400, **ONE_STEP)["theta"].values
+    theta = sweep("--kernel", kernel, kind=kind, seeds=400, precision=precision, **ONE_STEP)[
+        "theta"
+    ].values
     for i, (call, law) in enumerate(LAWS.items()):
         drawn = theta[:, 50 * i : 50 * (i + 1)].ravel()
         if hasattr(law, "pmf"):
@@ -145,8 +166,13 @@ def test_each_distribution_fits_and_draws_are_independent(sweep, tmp_path, kerne
 )
 def test_runs_in_lanes_follow_the_reference_on_its_draws(sweep, keys):
     grid = {"epsilon": [0.01, 0.02, 0.05, 0.3], "seeds": 3, "T": 150}
-    expected, *others = (sweep("--kernel", kernel, **keys, **grid) for kernel in KERNELS)
+    grid["precision"] = ["double", "single"]
+    expected, *others = (sweep("--kernel", kernel, **keys, grid=grid) for kernel in KERNELS)
     for found in others:
         assert (found["kernel"] > 0).all()
         for name in ("theta", "sps", "risk"):
-            np.testing.assert_allclose(found[name], expected[name], rtol=1e-8, atol=1e-10)
+            exact = expected[name].sel(precision="double")
+            double, single = found[name]
+            np.testing.assert_allclose(double, exact, rtol=1e-8, atol=1e-10)
+            np.testing.assert_allclose(single, exact, rtol=1e-3, atol=1e-4)
+        assert (found["theta"][0] != found["theta"][1]).any()

@@ -20,10 +20,13 @@ def arrays(file):
 
 
 def assert_same_runs(file, released):
-    """Every number of the released file is in `file`, which may have further variables."""
+    """Every number of the released file is in `file`, which may have further variables. Those of
+    another revision of the arithmetic may differ in rounding."""
     found = arrays(file)
     for name, expected in arrays(released).items():
-        if HAS_THE_RELEASES_LIBM or expected.dtype != float:
+        if expected.dtype != float or (HAS_THE_RELEASES_LIBM and "arithmetic" not in found):
             np.testing.assert_array_equal(found[name], expected, err_msg=name)
+        elif HAS_THE_RELEASES_LIBM:
+            np.testing.assert_allclose(found[name], expected, rtol=1e-9, atol=1e-12, err_msg=name)
         else:
             np.testing.assert_allclose(found[name], expected, rtol=1e-6, atol=1e-8, err_msg=name)

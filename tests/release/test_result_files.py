@@ -1,8 +1,8 @@
-"""A released result file opens whole and goes on, and each kernel still gives its bits."""
+"""A released result file opens whole and goes on, and each kernel still gives its numbers."""
 
 import numpy as np
 import pytest
-from released_runs import HAS_THE_RELEASES_LIBM, PROCESSOR_FLAGS, arrays, assert_same_runs
+from released_runs import PROCESSOR_FLAGS, arrays, assert_same_runs
 
 import perfsweep
 from program import mpirun, run, status
@@ -15,7 +15,7 @@ SWEEPS = [(spec, kernel) for spec in CLASSIFIERS for kernel in KERNEL_NEEDS] + [
 
 
 @pytest.mark.parametrize(("spec", "kernel"), SWEEPS)
-def test_each_kernel_gives_the_released_bits(release, spec, kernel):
+def test_each_kernel_gives_the_released_numbers(release, spec, kernel):
     if not KERNEL_NEEDS[kernel] <= PROCESSOR_FLAGS:
         pytest.skip(f"this processor cannot run the {kernel} kernel")
     run("run", f"{spec}.toml", "-o", "new.h5", "--kernel", kernel, cwd=release)
@@ -41,8 +41,11 @@ def test_a_stopped_sweep_goes_on_from_its_snapshots(release):
     steps_in_snapshots = status(file)["steps_done"]
     assert status(file)["done"] == 0
     assert steps_in_snapshots > 0
-    assert "warning" not in run("run", "stopped.toml", "-o", file, cwd=release).stderr
+    said = run("run", "stopped.toml", "-o", file, cwd=release).stderr
+    assert "warning" not in said
+    assert "begun with revision 1 of the kernels' arithmetic and goes on with 2" in said
     assert_same_runs(file, release / "results/stopped-at-the-end.h5")
+    assert (perfsweep.load(file)["arithmetic"] == 0).all()
 
 
 def test_a_rebuilt_plugin_finishes_a_released_sweep_once_it_is_declared_the_same(
@@ -83,12 +86,19 @@ def test_files_from_two_builds_of_a_plugin_merge_once_it_is_declared_the_same(
 
 
 def test_a_released_file_merges_with_one_that_has_more_keys_and_variables(release):
-    if not HAS_THE_RELEASES_LIBM:
-        pytest.skip("the same runs would conflict, since this C library rounds differently")
     changes = ["--set", "grid.seeds=4", "--set", "grid.rule=[sgd,adam]", "--kernel", "portable"]
     run("run", "table.toml", "-o", "new.h5", *changes, cwd=release)
     run("merge", "results/table.portable.h5", "new.h5", "-o", "both.h5", cwd=release)
-    assert perfsweep.load(release / "both.h5").equals(perfsweep.load(release / "new.h5"))
+    both, new = (perfsweep.load(release / name) for name in ("both.h5", "new.h5"))
+    old = perfsweep.load(release / "results/table.portable.h5")
+    # Of a run that two revisions have done, the first file's is kept whole.
+    kept = both.sel(rule="sgd", seed=old["seed"])
+    np.testing.assert_array_equal(kept["theta"], old["theta"])
+    assert kept["arithmetic"].isnull().all()
+    assert both.sel(rule="adam").equals(new.sel(rule="adam"))
+    assert (new["arithmetic"] == 2).all()
+    run("merge", "new.h5", "results/table.portable.h5", "-o", "other.h5", cwd=release)
+    assert perfsweep.load(release / "other.h5").equals(new)
 
 
 def test_snapshots_are_used_when_a_stopped_sweep_gains_a_rule(release):

@@ -11,10 +11,11 @@ from program import run
 @pytest.mark.parametrize(
     "name", ["experts.reference", "linear.portable", "network.portable", "table.portable"]
 )
-def test_the_spec_gives_the_released_bits(release, name):
+def test_the_spec_gives_the_released_numbers(release, name):
     file, out = release / f"results/{name}.h5", release / "out"
     said = run("unpack", file, "-o", out).stderr
     assert ("lacks the table" in said) == name.startswith("table")
+    assert ("this release's arithmetic" in said) == name.endswith("portable")
     shutil.copy(release / "table.csv", out)
     run("run", out / "spec.toml", "-o", out / "again.h5", "--kernel", name.split(".")[1])
     assert_same_runs(out / "again.h5", file)

@@ -14,6 +14,7 @@ RULES = re.findall(r"^rule ([\w-]+):", run("problems").stdout, re.MULTILINE)
 PLUGIN = str(BUILD / "tests/rules/libnesterov_plugin.so")
 
 COMMON = {"step": 0.3, "batch": 3, "radius": 5, "epsilon": [0.1, 0.3], "seeds": 3, "checkpoints": 5}
+BOTH = {"precision": ["double", "single"]}
 PROBLEMS = [
     {"kind": "linear", "loss": "logistic", "l2": 0.1, "intercept": True, "rows": 60},
     {"kind": "network", "hidden": [3], "l2": 0.3, "rows": 60},
@@ -23,7 +24,7 @@ PROBLEMS = [
 
 def problems_that_suit(sweep, rule):
     """The specs, for want of T, that the rule does not refuse."""
-    specs = [{**COMMON, **problem, "rule": rule} for problem in PROBLEMS]
+    specs = [{**COMMON, **problem, "rule": rule, "grid": BOTH} for problem in PROBLEMS]
     plans = [
         subprocess.run([PROGRAM, "plan", sweep.spec(**keys, T=1)], capture_output=True)
         for keys in specs
@@ -50,7 +51,7 @@ def rule(request):
 def test_threads_ranks_and_neighbours_change_no_bit(sweep, rule):
     for keys in problems_that_suit(sweep, rule):
         expected = sweep.file("--threads", "1", **keys, T=40)
-        assert status(expected)["done"] == 6
+        assert status(expected)["done"] == 12
         assert_same_bits(sweep.file("--threads", "3", **keys, T=40), expected)
         spec = sweep.spec(**keys, T=40)
         run("run", spec, "-o", spec.with_suffix(".h5"), launcher=mpirun(2))
@@ -64,7 +65,10 @@ def test_each_simd_kernel_agrees_with_the_reference(sweep, rule):
         expected, *others = (sweep("--kernel", kernel, **keys, T=20) for kernel in KERNELS)
         for found in others:
             assert rule == "perfgd" or (found["kernel"] > 0).all()
-            np.testing.assert_allclose(found["theta"], expected["theta"], rtol=1e-7, atol=1e-8)
+            double, single = found["theta"]
+            np.testing.assert_allclose(double, expected["theta"][0], rtol=1e-7, atol=1e-8)
+            np.testing.assert_allclose(single, double, rtol=1e-3, atol=1e-4)
+            np.testing.assert_array_equal(single, single.astype(np.float32))
 
 
 def test_a_killed_sweep_goes_on_to_the_same_bits(sweep, rule):

@@ -7,7 +7,7 @@ import perfsweep
 from program import run
 
 TABLES = {
-    "method": "rule step schedule offset batch init radius geometry growth restart "
+    "method": "rule step schedule offset batch init radius geometry growth restart precision "
     "momentum beta1 beta2 clip privacy_noise error_clip epoch tolerance history perturbation",
     "data": "file rows flip test_fraction standardize sampling population",
     "record": "checkpoints trajectory twin",
