@@ -173,3 +173,12 @@ SCALING_CASES = {
     "network-more": replace(NETWORK, seeds=128),
     "network-full-alone": replace(STEPS, seeds=1, epsilon=(1.0,), batch=FULL, T=1000),
 }
+
+# One run, whose threads meet at every step.
+BUSY_CASES = {
+    "busy-linear-full": replace(ALONE, features=57, rows=8000, batch=FULL, T=10_000),
+    "busy-linear-adam": replace(
+        ALONE, features=57, rows=100_000, batch=FULL, T=400, rule="adam", step=1.0
+    ),
+    "busy-network-full": replace(STEPS, seeds=1, epsilon=(1.0,), batch=FULL, T=400),
+}

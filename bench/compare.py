@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -28,7 +29,7 @@ import numpy as np  # noqa: E402
 import own  # noqa: E402
 import peer_jax  # noqa: E402
 import peer_numba  # noqa: E402
-from cases import CASES, EXACT_CASES, SCALING_CASES, Case, Sweep  # noqa: E402
+from cases import BUSY_CASES, CASES, EXACT_CASES, SCALING_CASES, Case, Sweep  # noqa: E402
 
 from program import Program  # noqa: E402
 
@@ -57,12 +58,17 @@ def peers_for(case: Case, peers: list[str]) -> list[str]:
     return [peer for peer in peers if (case.rule == "sgd" if peer == "numba" else in_jax)]
 
 
+def rival_of(program: Program, peer: str) -> Program:
+    """perfsweep in the peer's precision."""
+    return replace(program, single=peer == "jax32")
+
+
 def check_exactly(program: Program, peers: list[str]) -> list[str]:
     """Runs without random draws, which show that the programs compute the same thing."""
     faults = []
     for case in EXACT_CASES:
-        ours = program.run(case).sps[0]
         for peer in peers_for(case, peers):
+            ours = rival_of(program, peer).run(case).sps[0]
             theirs = PEERS[peer](case)()[0]
             tolerance = FLOAT32_TOLERANCE if peer == "jax32" else EXACT_TOLERANCE
             if not abs(theirs / ours - 1) < tolerance:
@@ -74,32 +80,39 @@ def check_exactly(program: Program, peers: list[str]) -> list[str]:
 def compare(program: Program, name: str, peers: list[str], repeats: int, peak: float) -> list[str]:
     case = CASES[name]
     sweeps = {peer: PEERS[peer](case) for peer in peers_for(case, peers)}
-    seconds: dict[str, list[float]] = {who: [] for who in ["perfsweep", *sweeps]}
+    seconds: dict[str, list[float]] = {who: [] for who in ["double", "single", *sweeps]}
     sps = {}
     for _ in range(repeats):
-        outcome = program.run(case)
-        seconds["perfsweep"].append(outcome.seconds)
+        for precision in ("double", "single"):
+            outcome = replace(program, single=precision == "single").run(case)
+            seconds[precision].append(outcome.seconds)
+            sps[precision] = float(outcome.sps.mean())
         for peer, sweep in sweeps.items():
             began = time.perf_counter()
             sps[peer] = float(sweep().mean())
             seconds[peer].append(time.perf_counter() - began)
 
-    ours = median(seconds["perfsweep"])
+    took = {who: median(times) for who, times in seconds.items()}
     cells = [
-        f"{median(seconds[peer]):.2f} s ({median(seconds[peer]) / ours:.1f}x)"
+        f"{took[peer]:.2f} s ({took[peer] / took['single' if peer == 'jax32' else 'double']:.1f}x)"
         if peer in sweeps
         else ""
         for peer in peers
     ]
-    share = f"{case.flops / ours / peak:.0%}"
-    print_row(name, f"{ours:.3f} s", *cells, share, f"{program.megabytes(case):.0f} MB")
+    share = f"{case.flops / took['double'] / peak:.0%}"
+    ours = [f"{took[precision]:.3f} s" for precision in ("double", "single")]
+    print_row(name, *ours, *cells, share, f"{program.megabytes(case):.0f} MB")
 
     # The programs draw different rows and starts, so only the size of a mean over runs can agree.
     if case.runs == 1:
-        return [] if np.isfinite(outcome.sps).all() else [f"{name}: the run diverged"]
+        return (
+            []
+            if np.isfinite([sps["double"], sps["single"]]).all()
+            else [f"{name}: the run diverged"]
+        )
     # The rows alone move it by a factor of two at d = 500.
     factor = 3 if case.runs >= 64 else 10
-    mean = float(outcome.sps.mean())
+    mean = sps.pop("double")
     return [
         f"{name}: the mean SPS measure is {mean:.3g}, in {peer} {theirs:.3g}"
         for peer, theirs in sps.items()
@@ -132,8 +145,35 @@ def scale(program: Program, name: str, repeats: int) -> list[str]:
     return [] if same else [f"{name}: the results depend on the threads or ranks"]
 
 
+def on_busy_machine(program: Program, name: str, repeats: int) -> None:
+    case = BUSY_CASES[name]
+    with program.beside_busy_processes():
+        rounds = [
+            [program.run(case, threads, cores=2).seconds for threads in (1, 2)]
+            for _ in range(repeats)
+        ]
+    one, two = (median(seconds) for seconds in zip(*rounds, strict=True))
+    print_row(name, f"{one:.2f} s", f"{two:.2f} s ({one / two:.2f}x)")
+
+
+def on_two_cores(program: Program, chosen: list[str], repeats: int) -> list[str]:
+    idle = [name for name in chosen if name in SCALING_CASES]
+    busy = [name for name in chosen if name in BUSY_CASES]
+    if (idle or busy) and len(CORES) < 2:
+        print(f"\nLeft out for want of a second core: {', '.join(idle + busy)}")
+        return []
+    if idle:
+        print_header("case", "one core", "two threads", "two ranks", "two copies")
+    faults = [fault for name in idle for fault in scale(program, name, repeats)]
+    if busy:
+        print_header("case", "one thread", "two threads")
+    for name in busy:
+        on_busy_machine(program, name, repeats)
+    return faults
+
+
 def main() -> int:
-    names = [*CASES, *own.NAMES, *SCALING_CASES]
+    names = [*CASES, *own.NAMES, *SCALING_CASES, *BUSY_CASES]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=f"all, or some of: {', '.join(names)}")
     parser.add_argument("--build", type=Path, required=True, help="the build directory")
@@ -156,26 +196,22 @@ def main() -> int:
         return 0
     peak, target = program.peak()
     print(f"Target {target}; multiply-add peak {peak / 1e9:.1f} GFLOP/s on one core.")
-    print("In brackets: how many times as fast as that perfsweep is, or two cores are as one.")
+    print(
+        "In brackets: how many times as fast perfsweep is in the same precision, or two cores are."
+    )
     faults = []
     if on_one_core := [name for name in chosen if name in CASES]:
         faults += check_exactly(program, peers)
-        print_header("case", "perfsweep", *peers, "of peak", "memory")
+        print_header("case", "double", "single", *peers, "of peak", "memory")
         for name in on_one_core:
             faults += compare(program, name, peers, options.repeats, peak)
     if written_in_numpy := [name for name in chosen if name in own.NAMES]:
-        print_header("case", "perfsweep", "against", "its time", "memory")
-        for name in written_in_numpy:
-            cells, own_faults = own.compare(program, name, options.repeats)
+        print_header("case", "precision", "perfsweep", "against", "its time", "memory")
+        for name, single in product(written_in_numpy, (False, True)):
+            cells, own_faults = own.compare(replace(program, single=single), name, options.repeats)
             print_row(*cells)
             faults += own_faults
-    on_two_cores = [name for name in chosen if name in SCALING_CASES]
-    if on_two_cores and len(CORES) < 2:
-        print(f"\nLeft out for want of a second core: {', '.join(on_two_cores)}")
-    elif on_two_cores:
-        print_header("case", "one core", "two threads", "two ranks", "two copies")
-        for name in on_two_cores:
-            faults += scale(program, name, options.repeats)
+    faults += on_two_cores(program, chosen, options.repeats)
     print("\n" + ("\n".join(faults) or "The results agree."))
     return 1 if faults else 0
 

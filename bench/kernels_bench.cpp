@@ -1,4 +1,5 @@
-// The inner loops, on the best target or the one that PERFSWEEP_BENCH_TARGET names.
+// The inner loops, on the best target or the one that PERFSWEEP_BENCH_TARGET names, and in float32
+// if PERFSWEEP_BENCH_SINGLE is set.
 // `per_row` is the time that one run spends on one row.
 #include <benchmark/benchmark.h>
 
@@ -35,6 +36,10 @@ Target chosen_target() {
   return available_targets().back();
 }
 
+Precision chosen_precision() {
+  return std::getenv("PERFSWEEP_BENCH_SINGLE") == nullptr ? Precision::float64 : Precision::float32;
+}
+
 struct Bundle {
   explicit Bundle(const Case& c) : rows(c.rows, c.features) {
     const ClassifierSettings common{1e-3, Movers::all, std::vector(c.features, 1.0)};
@@ -43,7 +48,7 @@ struct Bundle {
     widths.push_back(1);
     BuiltInClassifier::Description problem = NetworkSettings{common, widths, 1};
     if (c.hidden.empty()) problem = LinearSettings{common, Loss::sigmoid, 0.1, false, false};
-    kernel = make_simd_kernel(chosen_target(), problem, c.batch, c.domain);
+    kernel = make_simd_kernel(chosen_target(), chosen_precision(), problem, c.batch, c.domain);
     Random random(0, Purpose::check);
     for (std::size_t i = 0; i < rows.size(); ++i) {
       for (double& x : rows.x(i)) x = c.scale * random.normal();

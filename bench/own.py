@@ -32,9 +32,13 @@ class Written:
         return self.text.replace("../../jobs/python", str(EXAMPLES))
 
 
-def in_jax(name: str) -> Peer:
+def in_jax(name: str, single: bool) -> Peer:
     problem, _, rule = name.partition("-")
-    sweep = peer_jax_own.sweep(peer_jax_own.PROBLEMS[problem], adam=rule == "adam")
+    sweep = peer_jax_own.sweep(
+        peer_jax_own.PROBLEMS[problem],
+        adam=rule == "adam",
+        dtype=np.float32 if single else np.float64,
+    )
     sweep()  # This compiles it.
 
     def timed() -> tuple[float, float]:
@@ -70,7 +74,11 @@ def contest(program: Program, name: str) -> tuple[Written, str, Peer]:
     if name == "regression-alone":
         text = f'problem.kind = "{EXAMPLES}/regression.py"\ngrid.epsilon = 0.2\n'
         return Written(f"{text}grid.T = {LONE_STEPS}\n"), "a NumPy loop", regression_in_numpy
-    return Written((SPECS / f"{name}.toml").read_text(encoding="utf-8")), "JAX", in_jax(name)
+    return (
+        Written((SPECS / f"{name}.toml").read_text(encoding="utf-8")),
+        "JAX",
+        in_jax(name, program.single),
+    )
 
 
 def compare(program: Program, name: str, repeats: int) -> tuple[list[str], list[str]]:
@@ -79,7 +87,13 @@ def compare(program: Program, name: str, repeats: int) -> tuple[list[str], list[
     rounds = [(program.run(case), *peer()) for _ in range(repeats)]
     ours = median(outcome.seconds for outcome, _, _ in rounds)
     theirs = median(seconds for _, seconds, _ in rounds)
-    cells = [name, f"{ours:.3f} s", peer_name, f"{theirs:.2f} s ({theirs / ours:.1f}x)"]
+    cells = [
+        name,
+        "single" if program.single else "double",
+        f"{ours:.3f} s",
+        peer_name,
+        f"{theirs:.2f} s ({theirs / ours:.1f}x)",
+    ]
     sps, their_sps = float(rounds[0][0].sps.mean()), rounds[0][2]
     # The programs draw different samples, so only the size of the measure can agree.
     agree = sps / 3 < their_sps < sps * 3

@@ -9,16 +9,18 @@
 HWY_BEFORE_NAMESPACE();
 namespace perfsweep::kernels::HWY_NAMESPACE {
 
+constexpr std::size_t N = lanes_of<double>;
+
 /// Independent chains of multiply-adds on registers. Returns the number of operations.
 double multiply_adds(double* values, std::size_t rounds) {
   constexpr std::size_t chains = 12;
-  const Vec half = all(0.5);
-  Vec sums[chains];
+  const auto half = all<double>(0.5);
+  VecOf<double> sums[chains];
   PERFSWEEP_UNROLL
   for (std::size_t i = 0; i < chains; ++i) sums[i] = load(values + i * N);
   for (std::size_t round = 0; round < rounds; ++round) {
     PERFSWEEP_UNROLL
-    for (Vec& sum : sums) sum = hn::MulAdd(sum, half, half);
+    for (auto& sum : sums) sum = hn::MulAdd(sum, half, half);
   }
   PERFSWEEP_UNROLL
   for (std::size_t i = 0; i < chains; ++i) store(sums[i], values + i * N);

@@ -11,6 +11,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 jax.config.update("jax_enable_x64", True)
 
@@ -22,14 +23,14 @@ Array = Any
 class Problem:
     T: int
     start: Array
-    draw: Callable[[Array], Array]
+    draw: Callable[[Array, type], Array]
     sample: Callable[..., Any]  # (deployed, epsilon, draws) -> z
     loss: Callable[..., Array]  # (theta, z)
     sps: Callable[..., Array]  # (theta, epsilon)
 
 
-def normals(count: int) -> Callable[[Array], Array]:
-    return lambda key: jax.random.normal(key, (BLOCK, count))
+def normals(count: int) -> Callable[[Array, type], Array]:
+    return lambda key, dtype: jax.random.normal(key, (BLOCK, count), dtype)
 
 
 def coin_bias(theta: Array, epsilon: Array) -> Array:
@@ -41,7 +42,7 @@ def coin_sample(deployed: Array, epsilon: Array, u: Array) -> tuple[Array, Array
     return x, jnp.where(u[1] < 0.5 + coin_bias(deployed, epsilon) * x, 1.0, 0.0)
 
 
-B = jnp.linspace(-1, 1, D)
+B = np.linspace(-1, 1, D)
 PROBLEMS = {
     "gaussian": Problem(
         1_000_000,
@@ -68,7 +69,7 @@ PROBLEMS = {
     "coin": Problem(
         1_000_000,
         jnp.zeros(1),
-        lambda key: jax.random.uniform(key, (BLOCK, 2)),
+        lambda key, dtype: jax.random.uniform(key, (BLOCK, 2), dtype),
         coin_sample,
         lambda theta, z: (theta[0] * z[0] + 0.5 - z[1]) ** 2,
         lambda theta, epsilon: 4 * (theta[0] - coin_bias(theta, epsilon)) ** 2,
@@ -77,7 +78,10 @@ PROBLEMS = {
         100_000,
         jnp.zeros(D),
         normals(D + 1),
-        lambda deployed, epsilon, n: (n[:D], (B * n[:D]).sum() + epsilon * deployed.mean() + n[D]),
+        lambda deployed, epsilon, n: (
+            n[:D],
+            (B.astype(n.dtype) * n[:D]).sum() + epsilon * deployed.mean() + n[D],
+        ),
         lambda theta, z: 0.5 * (z[1] - (theta * z[0]).sum()) ** 2,
         lambda theta, epsilon: ((theta - B) ** 2).sum(),
     ),
@@ -87,7 +91,7 @@ PROBLEMS = {
 State = tuple[Any, ...]
 
 
-def sweep(problem: Problem, adam: bool) -> Callable[[], Array]:
+def sweep(problem: Problem, adam: bool, dtype: type) -> Callable[[], Array]:
     gamma = problem.T**-0.5
 
     def run(key: Array, epsilon: Array) -> Array:
@@ -100,14 +104,15 @@ def sweep(problem: Problem, adam: bool) -> Callable[[], Array]:
             return (theta - gamma * g, n + 1, mean, square), None
 
         def block(state: State, key: Array) -> tuple[State, None]:
-            return jax.lax.scan(step, state, problem.draw(key))[0], None
+            return jax.lax.scan(step, state, problem.draw(key, dtype))[0], None
 
-        zero = jnp.zeros_like(problem.start)
+        start = problem.start.astype(dtype)
+        zero = jnp.zeros_like(start)
         keys = jax.random.split(key, problem.T // BLOCK)
         return problem.sps(
-            jax.lax.scan(block, (problem.start, 1.0, zero, zero), keys)[0][0], epsilon
+            jax.lax.scan(block, (start, jnp.ones((), dtype), zero, zero), keys)[0][0], epsilon
         )
 
     grid = jax.jit(jax.vmap(jax.vmap(run, (None, 0)), (0, None)))
     keys = jax.random.split(jax.random.key(0), SEEDS)
-    return lambda: grid(keys, jnp.array(EPSILON)).block_until_ready()
+    return lambda: grid(keys, jnp.array(EPSILON, dtype)).block_until_ready()

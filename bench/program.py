@@ -9,8 +9,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
@@ -40,13 +41,20 @@ class Outcome:
 class Program:
     build: Path
     cores: Sequence[int]
+    single: bool = False
+    """Whether it computes in float32."""
 
     def run(
-        self, case: Case, threads: int = 1, ranks: int = 1, under: Sequence[str] = ()
+        self,
+        case: Case,
+        threads: int = 1,
+        ranks: int = 1,
+        under: Sequence[str] = (),
+        cores: int = 0,
     ) -> Outcome:
-        """Runs the case into a new file, on one core for each thread and rank."""
+        """Runs the case into a new file, on so many cores, or one for each thread and rank."""
         program = str(self.build / "bin" / "perfsweep")
-        cores = ",".join(map(str, self.cores[: threads * ranks]))
+        allowed = ",".join(map(str, self.cores[: cores or threads * ranks]))
         launcher = ["mpirun", "-np", str(ranks), "--bind-to", "none"] if ranks > 1 else []
         if launcher and os.geteuid() == 0:
             launcher.append("--allow-run-as-root")
@@ -54,8 +62,9 @@ class Program:
             spec, result = Path(directory, "case.toml"), str(Path(directory, "case.h5"))
             spec.write_text(case.spec(), encoding="utf-8")
             command = [program, "run", str(spec), "-o", result, "--threads", str(threads)]
+            command += ["--set", "method.precision=single"] if self.single else []
             began = time.perf_counter()
-            output = output_of([*under, "taskset", "-c", cores, *launcher, *command])
+            output = output_of([*under, "taskset", "-c", allowed, *launcher, *command])
             seconds = time.perf_counter() - began
             runs = csv.DictReader(output_of([program, "export", result]).splitlines())
             return Outcome(seconds, np.array([float(run["sps"] or "nan") for run in runs]), output)
@@ -65,6 +74,19 @@ class Program:
         with ThreadPoolExecutor() as pool:
             outcomes = pool.map(lambda core: replace(self, cores=[core]).run(case), self.cores[:2])
             return 1 / sum(1 / outcome.seconds for outcome in outcomes)
+
+    @contextmanager
+    def beside_busy_processes(self) -> Iterator[None]:
+        """Meanwhile, two processes that never sleep compete for the first two cores."""
+        cores = ",".join(map(str, self.cores[:2]))
+        command = ["taskset", "-c", cores, sys.executable, "-c", "while True: pass"]
+        neighbours = [subprocess.Popen(command) for _ in range(2)]
+        try:
+            yield
+        finally:
+            for neighbour in neighbours:
+                neighbour.kill()
+                neighbour.wait()
 
     def megabytes(self, case: Case) -> float:
         output = self.run(case, under=[sys.executable, "-S", "-c", PEAK_MEMORY]).output
