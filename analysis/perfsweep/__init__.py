@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .findings import compare, fit, status, verify
     from .importing import import_runs
     from .page import report
-    from .sweeps import check, plan, run
+    from .sweeps import check, decide, plan, run
 
 # These are imported when first used. Tracing a class then needs NumPy alone, and starts quickly.
 _MODULE_OF = {
@@ -24,6 +24,7 @@ _MODULE_OF = {
     "import_runs": "importing",
     "report": "page",
     "check": "sweeps",
+    "decide": "sweeps",
     "plan": "sweeps",
     "run": "sweeps",
 }
@@ -38,6 +39,7 @@ __all__ = [
     "Value",
     "check",
     "compare",
+    "decide",
     "figures",
     "fit",
     "import_runs",

@@ -1,4 +1,4 @@
-"""Plans, checks and runs a sweep from Python, by starting the program."""
+"""Plans, checks, runs and decides a sweep from Python, by starting the program."""
 
 import contextlib
 import ctypes
@@ -11,7 +11,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from tqdm import tqdm
 
 from .dataset import PathName, load
 from .errors import BadInputError
-from .program import find_program
+from .program import find_program, flags
 from .spec_files import Spec, SpecFile, spec_file
 from .tracing.server import Server
 
@@ -33,11 +33,29 @@ def run(spec: Spec, output: PathName | None = None, *, ranks: int | None = None)
 
     An interrupt stops the sweep in order, and the same call then goes on with it.
     """
-    launcher = [] if ranks is None else ["mpirun", "-np", str(ranks)]
-    with _written(spec) as file, _progress_bar() as show:
-        output = Path(output or file.default_output).expanduser().absolute()
-        _call(file, "run", "-o", str(output), "--progress-every=0.2s", launcher=launcher, show=show)
-    return load(output)
+    return load(_sweep("run", spec, output, ranks)[0])
+
+
+def decide(
+    spec: Spec,
+    output: PathName | None = None,
+    *,
+    metric: str | None = None,
+    claims: Sequence[str] = (),
+    bound: str | None = None,
+    tolerance: float | None = None,
+    max_seeds: int | None = None,
+    max_T: float | None = None,
+    ranks: int | None = None,
+) -> dict[str, Any]:
+    """`perfsweep decide --json`: adds runs to `output` until the findings are settled.
+
+    It stops and goes on as `run` does. A violated claim is a finding, and raises nothing.
+    """
+    options = flags(json=True, metric=metric, claim=claims, bound=bound, tolerance=tolerance)
+    options += flags(max_seeds=max_seeds, max_T=max_T)
+    answer: dict[str, Any] = json.loads(_sweep("decide", spec, output, ranks, *options)[1])
+    return answer
 
 
 def plan(spec: Spec) -> dict[str, Any]:
@@ -51,6 +69,17 @@ def check(spec: Spec) -> None:
     """Prints `perfsweep check`'s tests of the problem, and raises RuntimeError if one fails."""
     with _written(spec) as file:
         print(_call(file, "check"), end="")
+
+
+def _sweep(
+    command: str, spec: Spec, output: PathName | None, ranks: int | None, *options: str
+) -> tuple[Path, str]:
+    """The result file of a command that does runs, and its standard output."""
+    launcher = [] if ranks is None else ["mpirun", "-np", str(ranks)]
+    with _written(spec) as file, _progress_bar() as show:
+        output = Path(output or file.default_output).expanduser().absolute()
+        options = ("-o", str(output), "--progress-every=0.2s", *options)
+        return output, _call(file, command, *options, launcher=launcher, show=show)
 
 
 @contextlib.contextmanager
@@ -108,7 +137,9 @@ def _call(
         raise BadInputError(message)
     if process.returncode == STOPPED_EARLY:
         raise InterruptedError("the sweep was stopped; the same call goes on with it")
-    if process.returncode != 0:
+    # A violated claim ends with status 1 too, but unlike a failure it comes with no message.
+    is_verdict = command == "decide" and process.returncode == 1 and printed and not message
+    if process.returncode != 0 and not is_verdict:
         raise RuntimeError(
             message or f"`perfsweep {command}` ended with status {process.returncode}\n{printed}"
         )

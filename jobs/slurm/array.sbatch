@@ -18,6 +18,7 @@ export OMP_NUM_THREADS=${SLURM_CPUS_PER_TASK:-1}
 
 tasks=$SLURM_ARRAY_TASK_COUNT task=$((SLURM_ARRAY_TASK_ID - SLURM_ARRAY_TASK_MIN))
 refuse() { echo "$1" >&2; exit 2; }
+[[ ${PERFSWEEP_COMMAND:-run} == run ]] || refuse "An array can only run a sweep. Use srun.sbatch or mpirun.sbatch."
 ((SLURM_ARRAY_TASK_MAX - SLURM_ARRAY_TASK_MIN + 1 == tasks)) || refuse "--array must be a range without gaps."
 [[ $seeds =~ ^[1-9][0-9]*$ ]] || refuse "The third argument is the number of seeds, not '$seeds'."
 ((seeds >= tasks)) || refuse "There are $tasks tasks for $seeds seeds. Use a smaller --array."

@@ -28,6 +28,7 @@ using Action = std::function<int()>;
 /// Each of these declares a command's arguments, in that command's own file.
 Action define_plan(CLI::App& command);
 Action define_run(CLI::App& command);
+Action define_decide(CLI::App& command);
 Action define_check(CLI::App& command);
 Action define_problems(CLI::App& command);
 Action define_status(CLI::App& command);

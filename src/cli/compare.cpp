@@ -6,9 +6,9 @@
 #include "cli/axis_table.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/file_sweep.hpp"
 #include "cli/findings_tables.hpp"
 #include "cli/json_parts.hpp"
+#include "cli/selection.hpp"
 #include "rates/metric.hpp"
 
 namespace perfsweep::cli {

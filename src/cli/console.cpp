@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "cli/duration.hpp"
 
@@ -10,6 +11,8 @@ namespace perfsweep::cli {
 
 void Console::progress(const sweep::Progress& progress) {
   const auto [runs_ended, runs, share, elapsed] = progress;
+  // Each round of `decide` starts its clock again.
+  if (elapsed < std::exchange(last_second_, elapsed)) next_second_ = first_second();
   if (elapsed < next_second_) return;
   const std::string state = fmt::format(
       "{:3.0f}%  {}/{} runs  ETA {}", 100 * share, runs_ended, runs,

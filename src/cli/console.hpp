@@ -31,9 +31,12 @@ class Console : public sweep::Observer {
   void progress(const sweep::Progress& progress) override;
 
  private:
+  double first_second() const { return on_terminal_ ? 0.1 : seconds_between_lines_.value_or(5); }
+
   bool on_terminal_ = isatty(STDERR_FILENO) != 0;
   std::optional<double> seconds_between_lines_;
-  double next_second_ = on_terminal_ ? 0.1 : seconds_between_lines_.value_or(5);
+  double last_second_ = 0;
+  double next_second_ = first_second();
 };
 
 /// Prints the exception that is being handled, and gives its exit status.

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "cli/commands.hpp"
-#include "cli/file_sweep.hpp"
+#include "cli/selection.hpp"
 #include "core/imported.hpp"
 #include "core/target.hpp"
 #include "core/variables.hpp"

@@ -35,6 +35,8 @@ Document rate_json(const rates::Sweep& sweep, const rates::Rate& rate) {
   json["floor_found"] = rate.floor_found();
   json["floor_verdict"] = to_text(rate.floor_verdict);
   json["floor_upper_limit"] = rate.floor_found() ? not_a_number : rate.floor.high;
+  json["floor_confirmed_at"] =
+      whole_if_possible(rate.floor_found() ? rate.confirmation.T : not_a_number);
   json["window"] = window_json(rate.window);
   json["counts"] = json_of(rate.counts);
   json["sentence"] = rate.sentence;
@@ -129,6 +131,7 @@ std::string fit_json(const rates::Sweep& sweep, const rates::Findings& findings)
   json["metric"] = findings.request.metric;
   json["along"] = findings.request.along;
   json["counts"] = json_of(sweep.counts());
+  json["rounds"] = rounds_json(sweep);
   json["summary"] = findings.summary;
   json["rates"] =
       list_of(findings.rates, [&](const rates::Rate& rate) { return rate_json(sweep, rate); });

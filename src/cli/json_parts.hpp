@@ -52,6 +52,11 @@ inline Document json_of(const rates::At& at) {
   return json;
 }
 
+/// How many rounds `decide` has run; null for runs that were chosen beforehand.
+inline Document rounds_json(const rates::Sweep& sweep) {
+  return sweep.rounds() != nullptr ? Document(sweep.rounds()->all.size()) : Document();
+}
+
 template <class Item, class Convert>
 Document list_of(const std::vector<Item>& items, Convert convert) {
   Document list = Document::array();

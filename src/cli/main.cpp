@@ -24,6 +24,7 @@ struct Command {
 const std::vector<Command> commands = {
     {"plan", "Check a spec and estimate its cost", define_plan},
     {"run", "Do the runs of a spec that FILE lacks", define_run},
+    {"decide", "Run a spec, then add seeds and T until the findings are settled", define_decide},
     {"check", "Test a spec's gradient and sampler", define_check},
     {"problems", "List the problems and rules, with their keys and defaults", define_problems},
     {"status", "Count the runs and show the provenance", define_status},

@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "cli/commands.hpp"
-#include "cli/file_sweep.hpp"
+#include "cli/selection.hpp"
 #include "perfsweep/error.hpp"
 #include "spec/python.hpp"
 

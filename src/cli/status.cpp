@@ -6,12 +6,13 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
-#include "cli/file_sweep.hpp"
+#include "cli/selection.hpp"
 #include "core/target.hpp"
 #include "core/timetable.hpp"
 #include "spec/experiment_json.hpp"
 #include "store/format.hpp"
 #include "store/reader.hpp"
+#include "store/rounds_json.hpp"
 #include "store/snapshots.hpp"
 #include "sweep/launches.hpp"
 
@@ -92,6 +93,8 @@ nlohmann::ordered_json status_of(const Selection& selection) {
         {{"message", row < messages.size() ? messages[row] : "unknown"}, {"runs", runs}});
   }
   json["launches"] = sweep::launches_of(file);
+  const std::optional<Rounds>& rounds = file.rounds();
+  json["decide"] = rounds ? Json::parse(store::to_json(*rounds)) : Json();
   return json;
 }
 
@@ -113,8 +116,9 @@ int status_command(const StatusOptions& options) {
   }
   if (status["pending"] > 0 || status["failed"] > 0) {
     fmt::print(
-        "`perfsweep run` with their spec does the pending and failed runs; `perfsweep withdraw` "
-        "takes them back\n");
+        "`perfsweep {}` with their spec does the pending and failed runs; `perfsweep withdraw` "
+        "takes them back\n",
+        status["decide"].is_null() ? "run" : "decide");
   }
   fmt::print("\n");
   for (const char* part : {"settings", "grid"}) {
@@ -122,6 +126,9 @@ int status_command(const StatusOptions& options) {
   }
   for (const char* name : {"label", "features", "data_hash", "plugin_hash", "kernels", "format"}) {
     if (!status[name].is_null()) fmt::print("{:<14} {:.2000}\n", name, text(status[name]));
+  }
+  if (!status["decide"].is_null()) {
+    fmt::print("{:<14} {} of `perfsweep decide`\n", "rounds", status["decide"]["rounds"].size());
   }
   for (const auto& launch : status["launches"]) {
     fmt::print("{:<14} {}, version {}, {} ranks × {} threads, {} kernel\n", "launch",

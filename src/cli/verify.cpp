@@ -1,14 +1,10 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
-#include <algorithm>
-#include <cmath>
-
-#include "cli/axis_table.hpp"
 #include "cli/commands.hpp"
-#include "cli/file_sweep.hpp"
 #include "cli/findings_json.hpp"
 #include "cli/findings_tables.hpp"
+#include "cli/findings_text.hpp"
+#include "cli/selection.hpp"
 #include "core/imported.hpp"
 #include "perfsweep/error.hpp"
 #include "rates/metric.hpp"
@@ -26,51 +22,14 @@ struct VerifyOptions {
   tables::Format format = tables::Format::text;
 };
 
-// The checks that do not hold: the violated first, then by ratio.
-void print_open_checks(const rates::Sweep& sweep, const rates::Claim& claim) {
-  constexpr std::size_t most_rows = 10;
-  std::vector<const rates::Check*> open;
-  for (const rates::Check& check : claim.checks) {
-    if (check.verdict == rates::Verdict::violated || check.verdict == rates::Verdict::inconclusive)
-      open.push_back(&check);
+std::vector<rates::Claim> check_claims(const rates::Sweep& sweep, const VerifyOptions& options) {
+  if (sweep.rounds() != nullptr && options.claims.empty() && !options.bound) {
+    return rates::check_claims(sweep, sweep.rounds()->question);
   }
-  std::ranges::stable_sort(open, std::greater(), [](const rates::Check* check) {
-    return std::pair(check->verdict == rates::Verdict::violated,
-                     std::fmax(check->ratio(), -infinity));
-  });
-  AxisTable table({"metric", "mean", "bound", "ratio", "verdict", ""});
-  for (const rates::Check* check : std::span(open).first(std::min(open.size(), most_rows))) {
-    table.add(sweep.at(check->place, claim.without),
-              {check->metric, to_text(check->mean), to_text(rates::Estimate{check->bound}),
-               to_text(rates::Estimate{check->ratio()}), to_text(check->verdict), check->reason});
-  }
-  table.print(fmt::format("{}: {}", claim.name, claim.statement));
-  if (open.size() > most_rows)
-    fmt::print("  and {} more, which --json lists\n", open.size() - most_rows);
-}
-
-void print_claims(const rates::Sweep& sweep, const std::vector<rates::Claim>& claims) {
-  fmt::print("Runs: {}.\n", to_text(sweep.counts()));
-  AxisTable table({"claim", "metric", "verdict", "worst ratio", "largest term", "constants"});
-  std::vector<std::string> sentences, not_applicable;
-  for (const rates::Claim& claim : claims) {
-    if (claim.verdict == rates::Verdict::not_applicable) {
-      not_applicable.push_back(fmt::format("{} ({})", claim.name, claim.reason));
-      continue;
-    }
-    const rates::Check* worst = claim.worst();
-    table.add({},
-              {claim.name, fmt::format("{}", fmt::join(claim.metrics, ", ")), verdict_text(claim),
-               worst ? to_text(rates::Estimate{worst->ratio()}) : "-",
-               worst && worst->terms.size() > 1 ? worst->dominant_term() : "", claim.constants});
-    sentences.push_back(claim.sentence());
-  }
-  if (!not_applicable.empty()) {
-    sentences.push_back(fmt::format("Not applicable: {}.", fmt::join(not_applicable, ", ")));
-  }
-  table.print("Verdicts; a ratio is mean/bound");
-  fmt::print("\n{}\n", fmt::join(sentences, "\n"));
-  for (const rates::Claim& claim : claims) print_open_checks(sweep, claim);
+  const std::string usual_metric =
+      is_imported(sweep.experiment()) ? rates::default_metric(sweep, false) : "sps_mean";
+  return rates::check_claims(sweep, options.claims, options.bound,
+                             options.metric.value_or(usual_metric));
 }
 
 int verify_command(const VerifyOptions& options) {
@@ -78,10 +37,7 @@ int verify_command(const VerifyOptions& options) {
     throw BadInput("--metric names what --bound limits, so it needs --bound");
   }
   const FileSweep sweep(options.selection);
-  const std::string usual_metric =
-      is_imported(sweep.experiment()) ? rates::default_metric(sweep, false) : "sps_mean";
-  const std::vector<rates::Claim> claims = rates::check_claims(
-      sweep, options.claims, options.bound, options.metric.value_or(usual_metric));
+  const std::vector<rates::Claim> claims = check_claims(sweep, options);
   if (options.json) {
     fmt::print("{}\n", verify_json(sweep, claims));
   } else if (options.format == tables::Format::text) {
@@ -89,9 +45,7 @@ int verify_command(const VerifyOptions& options) {
   } else {
     fmt::print("{}", verify_table(claims).written_as(options.format));
   }
-  const bool violated =
-      std::ranges::count(claims, rates::Verdict::violated, &rates::Claim::verdict) > 0;
-  return violated ? exit_status::failure : exit_status::success;
+  return rates::any_violated(claims) ? exit_status::failure : exit_status::success;
 }
 
 }  // namespace

@@ -57,6 +57,7 @@ Document claim_json(const rates::Sweep& sweep, const rates::Claim& claim) {
 std::string verify_json(const rates::Sweep& sweep, const std::vector<rates::Claim>& claims) {
   Document json;
   json["counts"] = json_of(sweep.counts());
+  json["rounds"] = rounds_json(sweep);
   json["claims"] =
       list_of(claims, [&](const rates::Claim& claim) { return claim_json(sweep, claim); });
   return json.dump();

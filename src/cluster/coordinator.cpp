@@ -57,11 +57,12 @@ std::vector<std::uint64_t> Coordinator::run(Setup setup, RunQueue& queue, const 
     ranks_[rank].last_heard = awake_.tick();
     if (rank > 0 && !ranks_[rank].lost) world_.send(rank, Tag::setup, letter);
   }
+  const bool is_first = !pool_;
   pool_.emplace(setup.threads[0], execute);
   setup = {};
 
   // However slow the start was, a job with a time limit gets something done.
-  timing_.deadline = std::max(timing_.deadline, now() + 0.05);
+  if (is_first) timing_.deadline = std::max(timing_.deadline, now() + 0.05);
   Every snapshot_time(timing_.snapshot_every);
   Every heartbeat(1);
   bool stop_sent = false;
@@ -97,6 +98,17 @@ std::vector<std::uint64_t> Coordinator::run(Setup setup, RunQueue& queue, const 
     if (!sink.tick(cost_done_)) stopping_ = true;
   }
   return {};
+}
+
+void Coordinator::rest() {
+  for (int rank = 1; rank < world_.size(); ++rank) {
+    if (!ranks_[rank].lost) world_.send(rank, Tag::rest);
+  }
+  // A letter may move only while this rank calls MPI. No task is under way, so a report is empty.
+  const double give_up = awake_.tick() + timing_.worker_timeout;
+  while (world_.sending() > 0 && awake_.tick() < give_up) {
+    if (!world_.receive()) sleep_for(world_.nap());
+  }
 }
 
 void Coordinator::hear(int rank, Report report, ResultSink& sink) {

@@ -46,6 +46,9 @@ class Coordinator {
   /// that did not stop in time, as where a plug-in loops for ever. It may be called again.
   std::vector<std::uint64_t> run(Setup setup, RunQueue& queue, const Execute& execute,
                                  ResultSink& sink);
+  /// After a `run` that has done its queue: the workers then wait for the next one however long
+  /// this rank is silent.
+  void rest();
   /// Lets the workers go. Call it last: a launcher kills all ranks soon after the first one exits.
   /// If a rank is frozen or stuck, MPI cannot end in order, and the job is ended here with
   /// `exit_status`.

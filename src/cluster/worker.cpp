@@ -33,6 +33,9 @@ void work(World& world, const Hello& hello, const std::function<Execute(Setup)>&
         auto orders = decode<Orders>(letter->bytes);
         if (!orders.tasks.empty()) last_task_change = time;
         pool->obey(std::move(orders));
+      } else if (letter->tag == Tag::rest) {
+        pool.reset();
+        patience = infinity;
       } else if (letter->tag == Tag::finish) {
         pool.reset();
         world.send(0, Tag::goodbye);

@@ -24,14 +24,17 @@ struct RunCost {
   /// Whether each ε has step sizes of its own, and so bundles of its own.
   bool epsilons_apart = false;
 
-  double of_run(std::int64_t K, std::int64_t T) const {
-    constexpr double bookkeeping = 2000;
+  double steps_of_run(std::int64_t K, std::int64_t T) const {
     const auto deployments = static_cast<double>(T);
     // The sum of t^growth up to T is close to its integral up to T + ½.
-    const double stretch =
-        growth == 0 ? deployments : std::pow(deployments + 0.5, 1 + growth) / (1 + growth);
-    return bookkeeping + per_step * static_cast<double>(K) * stretch +
-           per_checkpoint * std::min(deployments + 1, static_cast<double>(checkpoints));
+    return static_cast<double>(K) *
+           (growth == 0 ? deployments : std::pow(deployments + 0.5, 1 + growth) / (1 + growth));
+  }
+
+  double of_run(std::int64_t K, std::int64_t T) const {
+    constexpr double bookkeeping = 2000;
+    return bookkeeping + per_step * steps_of_run(K, T) +
+           per_checkpoint * std::min(static_cast<double>(T) + 1, static_cast<double>(checkpoints));
   }
 };
 

@@ -6,7 +6,7 @@ perfsweep_library(rates
     # A sweep's runs, and what is known about them.
     sweep.cpp cell.cpp method.cpp metric.cpp curve.cpp formula.cpp
     # What `fit` finds.
-    rate.cpp rate_sentence.cpp law.cpp scaling.cpp terms.cpp stability.cpp findings.cpp summary.cpp
+    confirmation.cpp rate.cpp rate_sentence.cpp law.cpp scaling.cpp terms.cpp stability.cpp findings.cpp summary.cpp
     # What `verify` finds.
     requirements.cpp theorems.cpp distance_theorems.cpp vacuity.cpp claim.cpp verdict.cpp
     bias_free_limit.cpp

@@ -15,9 +15,11 @@ constexpr double claimed_exponent = -0.5;
 // The claim is "about 1/√K", so an interval that reaches −½ and stays below this confirms it.
 constexpr double confirming_exponent = -0.4;
 
-Verdict judge_exponent(const Statistic& exponent, std::size_t lines) {
-  if (exponent.estimate(0.04 / lines).low > claimed_exponent + 1e-6) return Verdict::violated;
-  return exponent.estimate().high < confirming_exponent ? Verdict::holds : Verdict::inconclusive;
+Verdict judge_exponent(const Statistic& exponent, std::size_t lines, double share) {
+  if (exponent.estimate(0.04 * share / lines).low > claimed_exponent + 1e-6)
+    return Verdict::violated;
+  return exponent.estimate(0.05 * share).high < confirming_exponent ? Verdict::holds
+                                                                    : Verdict::inconclusive;
 }
 
 // What it takes for a curve's floor to be the bias of the claim.
@@ -58,7 +60,9 @@ Claim check_bias_free_limit(const Sweep& sweep) {
       check.verdict = Verdict::inconclusive;
       check.reason = why_withheld("sps_mean", sweep.settings(rate.curve.variant));
     } else if (line != lines.end() && rate.floor_found()) {
-      check.verdict = judge_exponent(line->exponent, lines.size());
+      check.verdict = judge_exponent(line->exponent, lines.size(),
+                                     sweep.share_of_error(rate.points.back().counts.done));
+      check.lacks_seeds = line->exponent.margin() > 0;
       check.mean = rate.floor;
       check.bound =
           line->y.front().value * std::sqrt(line->x.front() / sweep.grid().K[rate.curve.K]);

@@ -75,6 +75,10 @@ std::string Claim::sentence() const {
                      vacuous() && verdict == Verdict::holds ? ", but is vacuous" : "", reason);
 }
 
+bool any_violated(const std::vector<Claim>& claims) {
+  return std::ranges::count(claims, Verdict::violated, &Claim::verdict) > 0;
+}
+
 void Claim::conclude(const Sweep& sweep) {
   const std::size_t violated = count(Verdict::violated), open = count(Verdict::inconclusive),
                     held = count(Verdict::holds), pending = count(Verdict::pending),
@@ -118,6 +122,7 @@ void Claim::conclude(const Sweep& sweep) {
     }
   }
   if (verdict == Verdict::holds) reason += unseen_runs_remark(checks);
+  if (sweep.rounds() != nullptr) reason += "; the tests allow for seeds being added in rounds";
   if (constants == "on-a-ball")
     reason += "; the constants are taken on a ball that holds the checkpoints";
   if (excluded > 0) {

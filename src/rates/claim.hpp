@@ -28,6 +28,8 @@ struct Check {
   /// Whether it holds but could not have failed; the reason then says why.
   bool vacuous = false;
   std::string reason;
+  /// Whether more seeds could decide it, if it is inconclusive.
+  bool lacks_seeds = false;
 
   /// NaN unless the bound is positive.
   double ratio() const { return bound > 0 ? mean.value / bound : not_a_number; }
@@ -69,5 +71,7 @@ Claim check_bias_free_limit(const Sweep& sweep);
 /// Throws BadInput for an unknown name or a bad formula.
 std::vector<Claim> check_claims(const Sweep& sweep, const std::vector<std::string>& names,
                                 const std::optional<std::string>& bound, const std::string& metric);
+std::vector<Claim> check_claims(const Sweep& sweep, const Question& question);
+bool any_violated(const std::vector<Claim>& claims);
 
 }  // namespace perfsweep::rates

@@ -105,6 +105,10 @@ UsableMeans usable_means(const Curve& curve) {
     means.push_back(mean_over_seeds(point->values, curve.deterministic));
   }
   UsableMeans usable;
+  for (const CurvePoint* point : points) {
+    if (point->counts.diverged == 0 && (usable.seeds == 0 || point->counts.done < usable.seeds))
+      usable.seeds = point->counts.done;
+  }
   std::size_t end = points.size();
   for (; end > 0 && std::abs(means[end - 1].value) <= points[end - 1]->rounding_level; --end) {
     usable.rounding_from = points[end - 1];

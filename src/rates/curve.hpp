@@ -42,6 +42,8 @@ struct UsableMeans {
   const CurvePoint* rounding_from = nullptr;
   /// The number of seeds that all T share, if the means leave others out; else 0.
   std::size_t shared_seeds = 0;
+  /// The fewest seeds that any T has, unless its runs diverged.
+  std::size_t seeds = 0;
 
   Window window() const { return {T, means}; }
 };

@@ -23,8 +23,8 @@ class FlatteningLaws {
  public:
   struct TwoPowers {
     double decay, log_scale;
-    // The slower term at the largest T.
-    double slow_term;
+    // The two terms at the largest T.
+    double fast_term, slow_term;
     std::vector<double> residuals;
   };
 
@@ -61,7 +61,8 @@ class FlatteningLaws {
     cost(excess_decay);
     return {excess_decay + slow_decay,
             std::log(line.slope * means.back()) + excess_decay * x_[0] + slow_decay * x_.back(),
-            line.intercept * means.back(), std::move(residuals)};
+            line.slope * power.back() * means.back(), line.intercept * means.back(),
+            std::move(residuals)};
   }
 
   // The residuals of mean = a (log T + c)^(−q). As c grows, this law becomes a plain power.
@@ -177,6 +178,26 @@ bool shows_floor(const FlooredLaw& law) {
   return is_mostly_floor(law) &&
          (flattens(law.window) || (later.long_enough() && flattens(later))) &&
          rejects_falling_laws(law.window);
+}
+
+Forecast forecast(const Window& window, double T) {
+  const FlatteningLaws laws(window);
+  const double stretch = T / window.T.back();
+  const auto both = jackknife(window.means, [&](std::span<const double> means) {
+    const auto extended = [&](const FlatteningLaws::TwoPowers& law, double slow_decay) {
+      return law.fast_term * std::pow(stretch, -law.decay) +
+             law.slow_term * std::pow(stretch, -slow_decay);
+    };
+    const FlatteningLaws::TwoPowers floored = laws.two_powers(means, 0);
+    // Over a long level stretch the rival can only fit by a negative term, and then falls too
+    // little.
+    return std::vector{
+        extended(floored, 0),
+        std::min(
+            extended(laws.two_powers(means, slowest_rival_decay), slowest_rival_decay),
+            (floored.fast_term + floored.slow_term) * std::pow(stretch, -slowest_rival_decay))};
+  });
+  return {both[0], both[1]};
 }
 
 bool is_constant(const Window& window) {

@@ -27,6 +27,15 @@ std::optional<FlooredLaw> fit_with_floor(const std::vector<Window>& windows);
 bool is_mostly_floor(const FlooredLaw& law);
 /// Whether the data also reject each law that goes on falling.
 bool shows_floor(const FlooredLaw& law);
+
+/// The mean at a T beyond a window, by two laws that are fitted to the window.
+struct Forecast {
+  /// If there is a floor, and if the curve goes on falling as slowly as is still told from one.
+  Statistic level, falling;
+};
+
+Forecast forecast(const Window& window, double T);
+
 /// Whether the means agree to 12 digits.
 bool is_constant(const Window& window);
 /// Whether a (log T + c)^(−q) describes the means.

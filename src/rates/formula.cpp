@@ -21,7 +21,7 @@ const std::vector<std::string> constant_names = [] {
 
 // A plug-in's key keeps its name where perfsweep has since gained a constant of the same, and so
 // does an axis of imported runs.
-bool is_constant(const std::string& name, const Settings& all) {
+bool is_problem_constant(const std::string& name, const Settings& all) {
   if (all.has(imported_axes_key) && all.has(name)) return false;
   const bool is_later =
       name == name_of(Recorded::strong_convexity) || name == name_of(Recorded::joint_smoothness);
@@ -42,8 +42,8 @@ double value_of(const std::string& name, const Cell& cell, double T) {
   if (name == "epsilon") return cell.epsilon;
   if (name == "K") return cell.K;
   const Settings all = cell.sweep.experiment().settings(cell.place.variant);
-  if (name == "Delta0" && is_constant(name, all)) return cell.mean(name);
-  if (is_constant(name, all)) return cell.largest(name);
+  if (name == "Delta0" && is_problem_constant(name, all)) return cell.mean(name);
+  if (is_problem_constant(name, all)) return cell.largest(name);
   return name == "t" && !all.has(name) ? T : cell.number(name);
 }
 
@@ -63,7 +63,7 @@ Formula::Formula(const Sweep& sweep, const std::string& text)
   std::erase_if(names_, [&](const std::string& name) { return is_made_up(sweep, name); });
   expression_ = std::make_shared<text::Expression>(text, names_);
   std::ranges::copy_if(constant_names, std::back_inserter(constants_), [&](const auto& name) {
-    return expression_->uses(name) && is_constant(name, all);
+    return expression_->uses(name) && is_problem_constant(name, all);
   });
 }
 

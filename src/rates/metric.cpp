@@ -47,6 +47,7 @@ Rounding rounding_in(const Cell& cell) {
 }  // namespace
 
 std::string default_metric(const Sweep& sweep, bool along) {
+  if (sweep.rounds() != nullptr && !along) return sweep.rounds()->question.metric;
   if (is_imported(sweep.experiment())) return sweep.layout().variables.front().name;
   bool optimum_is_sought = false, retrains = false, distance_is_known = true;
   for (const Place& place : sweep.cells()) {

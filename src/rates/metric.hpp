@@ -7,7 +7,8 @@
 // What is known about a metric beyond its values: its sign and its numerical errors.
 namespace perfsweep::rates {
 
-/// The metric by which a sweep's rules are best judged. With `along` it is a trace.
+/// The metric that `decide` was asked about, or else the one by which the rules are best judged.
+/// With `along` it is a trace.
 std::string default_metric(const Sweep& sweep, bool along);
 
 /// Whether the metric cannot be negative by its definition.

@@ -27,7 +27,8 @@ void fill_in_from_trace(const Sweep& sweep, const std::string& metric, Rate& rat
 }
 
 Rate rate_at(const Sweep& sweep, const FitRequest& request, const Place& place) {
-  Rate rate = fit_rate(requested_curve(sweep, request, place));
+  const Curve curve = requested_curve(sweep, request, place);
+  Rate rate = fit_rate(curve);
   rate.curve = place;
   if (request.along) rate.counts = sweep.counts(longest_cell(sweep, place));
   const std::string withheld = why_not_fitted(request, sweep.settings(place.variant));
@@ -36,6 +37,13 @@ Rate rate_at(const Sweep& sweep, const FitRequest& request, const Place& place) 
     rate.shape = Shape::withheld;
   } else if (rate.shape == Shape::rounding && !request.along) {
     fill_in_from_trace(sweep, request.metric, rate);
+  } else if (rate.floor_found() && sweep.rounds() != nullptr) {
+    const UsableMeans usable = usable_means(curve);
+    rate.confirmation = request.along ? confirm_by_last_decade(usable)
+                                      : confirm_floor(sweep, request.metric, place, usable);
+    if (rate.confirmation.is_lacking()) {
+      static_cast<CurveFit&>(rate) = fit_curve(usable.window(), false);
+    }
   }
   for (RatePoint& point : rate.points)
     point.used = std::ranges::binary_search(rate.window, point.T);

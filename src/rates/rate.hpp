@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "rates/confirmation.hpp"
 #include "rates/curve.hpp"
 
 namespace perfsweep::rates {
@@ -33,6 +34,8 @@ struct Rate : CurveFit {
   double rounding_from = not_a_number;
   /// As in UsableMeans.
   std::size_t shared_seeds = 0;
+  /// Where that is lacking, the fit is the one without a floor.
+  Confirmation confirmation;
   std::string sentence, advice;
 
   Regime regime() const;

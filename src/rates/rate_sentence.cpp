@@ -52,15 +52,13 @@ std::string shape_pattern(const Rate& rate) {
                "{exponent}.";
       }
       return "{metric} is still transient: its exponent {over}, {exponent}, is still falling, as "
-             "it "
-             "would near a floor or a slower rate.";
+             "it would near a floor or a slower rate.";
     case Shape::logarithmic:
       return "{metric} falls ever more slowly, as a power of log {T} does: its exponent {over} is "
              "down to {exponent}.";
     case Shape::flat:
       return "{metric} is still transient, or was level from the start: its exponent {over} is "
-             "only "
-             "{exponent}.";
+             "only {exponent}.";
     case Shape::noisy:
       return "{metric} is too noisy for a rate: its exponent {over} is {exponent}.";
     case Shape::one_seed:
@@ -79,12 +77,28 @@ std::string shape_pattern(const Rate& rate) {
   }
 }
 
+std::string confirmation_remark(const Rate& rate, const FitRequest& request) {
+  const std::string at = fmt::format("{} = {:.0f}", time_name(request), rate.confirmation.T);
+  switch (rate.confirmation.outcome) {
+    case Confirmation::Outcome::confirmed:
+      return " The smaller " + std::string(time_name(request)) + " predicted the mean at " + at +
+             ", which confirms the floor.";
+    case Confirmation::Outcome::untested:
+      return " It seems to have a floor, but no prediction has tested that.";
+    case Confirmation::Outcome::missed:
+      return " It seems to have a floor, but the prediction for " + at + " was missed.";
+    case Confirmation::Outcome::too_noisy:
+      return " It seems to have a floor, but the mean at " + at + " could also be a slow fall.";
+    default:
+      return {};
+  }
+}
+
 std::string floor_remark(const Rate& rate, const FitRequest& request, const Cell& cell) {
   if (rate.floor_found()) {
     if (request.metric.starts_with("sps") && cell.constrained()) {
       return " It is no bias: theta is constrained, so the gradient need not vanish at the "
-             "optimum. "
-             "Fit --metric excess_risk.";
+             "optimum. Fit --metric excess_risk.";
     }
     return keeps_step_noise(cell.settings) ? std::string(" ") + step_noise_caveat : "";
   }
@@ -179,7 +193,7 @@ std::string rate_sentence(const Rate& rate, const FitRequest& request, const Cel
       arg("over", window_text(rate.window, request)), arg("exponent", to_text(rate.exponent)),
       arg("log_power", to_text(rate.log_power)), arg("factor", factor_text(rate.factor)),
       arg("floor", to_text(rate.floor)));
-  sentence += floor_remark(rate, request, cell);
+  sentence += confirmation_remark(rate, request) + floor_remark(rate, request, cell);
   if (rate.shared_seeds > 0 && !rate.window.empty()) {
     sentence +=
         fmt::format(" The fit uses the {} that all T share.", counted(rate.shared_seeds, "seed"));
@@ -193,6 +207,11 @@ std::string rate_advice(const Rate& rate, const FitRequest& request, const Cell&
       !is_imported(cell.sweep.experiment())) {
     return "Finish the sweep by running it again, or drop the runs that you no longer want with "
            "perfsweep withdraw FILE [--where EXPR].";
+  }
+  if (rate.confirmation.is_lacking() && !request.along) {
+    return fmt::format(
+        "Confirm it with perfsweep decide --metric {}, within a --max-T above {:.0f}.",
+        request.metric, rate.points.back().T);
   }
   return shape_advice(rate, request, cell);
 }

@@ -74,7 +74,7 @@ std::string to_text(FloorVerdict verdict) {
   return names.at(static_cast<std::size_t>(verdict));
 }
 
-CurveFit fit_curve(const Window& all) {
+CurveFit fit_curve(const Window& all, bool may_find_floor) {
   if (const std::optional<GeometricLaw> law = fit_geometric_law(all)) {
     CurveFit fit = from_geometric_law(*law);
     limit_floor(all.means.back(), {}, fit);
@@ -82,11 +82,12 @@ CurveFit fit_curve(const Window& all) {
   }
   const std::vector<Window> windows = candidate_windows(all);
   if (windows.empty()) return {};
-  if (const auto level = std::ranges::find_if(windows, is_constant); level != windows.end()) {
+  if (const auto level = std::ranges::find_if(windows, is_constant);
+      may_find_floor && level != windows.end()) {
     return floor_at(all.means.back(), *level);
   }
   const std::optional<FlooredLaw> floored = fit_with_floor(windows);
-  if (floored && shows_floor(*floored)) return from_floored_law(*floored);
+  if (may_find_floor && floored && shows_floor(*floored)) return from_floored_law(*floored);
 
   CurveFit fit = fit_exponent(windows, floored);
   limit_floor(all.means.back(), floored, fit);

@@ -58,7 +58,7 @@ struct CurveFit {
   bool grows() const { return std::fmax(exponent.value, exponent.high) < 0 || factor.value > 1; }
 };
 
-/// Chooses the law and its window.
-CurveFit fit_curve(const Window& all);
+/// Chooses the law and its window. Without `may_find_floor`, a floor is left undecided.
+CurveFit fit_curve(const Window& all, bool may_find_floor = true);
 
 }  // namespace perfsweep::rates

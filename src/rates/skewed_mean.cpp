@@ -30,8 +30,9 @@ double cautious_shape(const std::vector<double>& values, double mean) {
 
 }  // namespace
 
-double upper_limit(std::span<const double> values, bool deterministic) {
-  const Estimate mean = mean_over_seeds(values, deterministic).estimate();
+double upper_limit(std::span<const double> values, bool deterministic, double share) {
+  const double level = 0.025 * share;
+  const Estimate mean = mean_over_seeds(values, deterministic).estimate(2 * level);
   std::vector<double> known(values.begin(), values.end());
   std::erase_if(known, [](double value) { return std::isnan(value); });
   if (!(mean.high > mean.value) || std::ranges::min(known) < 0) return mean.high;
@@ -39,7 +40,7 @@ double upper_limit(std::span<const double> values, bool deterministic) {
   const double freedom = 2 * known.size() * cautious_shape(known, mean.value);
   // A spread this small has no skew to speak of.
   if (!(freedom < 1e6)) return mean.high;
-  return std::max(mean.high, mean.value * freedom / chi_squared_quantile(freedom, 0.025));
+  return std::max(mean.high, mean.value * freedom / chi_squared_quantile(freedom, level));
 }
 
 // Each stake λ bets that share of its capital on every seed, at odds that are fair at the bound.

@@ -8,8 +8,9 @@
 namespace perfsweep::rates {
 
 /// An upper 97.5% confidence limit of the mean, which allows for skew where no value is negative.
-/// It is NaN with one seed, unless the runs are `deterministic`.
-double upper_limit(std::span<const double> values, bool deterministic = false);
+/// With a `share` below 1, it errs only in that share of the 2.5%. It is NaN with one seed, unless
+/// the runs are `deterministic`.
+double upper_limit(std::span<const double> values, bool deterministic = false, double share = 1);
 
 /// The logarithm of an e-value against "the mean is at most `bound`", for values that cannot be
 /// negative. If that is true, the e-value ever reaches 1/α with a probability of at most α, however

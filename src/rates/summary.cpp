@@ -31,6 +31,11 @@ class Summary {
     add_floors();
     add_open_curves();
     add_laws();
+    if (const Rounds* rounds = sweep.rounds()) {
+      sentences.push_back(fmt::format(
+          "The runs were chosen in {}, so a floor counts only once it has predicted a larger T.",
+          counted(rounds->all.size(), "round")));
+    }
     if (const Counts counts = sweep.counts(); counts.done < counts.requested()) {
       sentences.push_back(fmt::format("Not every run is done: {}.", to_text(counts)));
     }
@@ -130,6 +135,8 @@ class Summary {
         select([](const Rate& rate) { return std::isfinite(rate.rounding_from); }));
     add(metric + " grows, but not as one power,",
         select([](const Rate& rate) { return rate.shape == Shape::growing; }));
+    add("A floor shows, but is not confirmed,",
+        select([](const Rate& rate) { return rate.confirmation.is_lacking(); }));
     add("The runs are still transient", select([](const Rate& rate) {
           return rate.regime() == Regime::transient && rate.shape != Shape::logarithmic &&
                  rate.shape != Shape::growing;

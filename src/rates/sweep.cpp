@@ -8,6 +8,7 @@
 
 #include "core/imported.hpp"
 #include "perfsweep/error.hpp"
+#include "rates/looks.hpp"
 #include "rates/method.hpp"
 #include "text/names.hpp"
 
@@ -103,6 +104,10 @@ At Sweep::at(const Place& place, const std::vector<std::string>& without) const 
     return std::ranges::count(without, axis.first) > 0 || is_placeholder(experiment(), axis.first);
   });
   return at;
+}
+
+double Sweep::share_of_error(std::size_t seeds) const {
+  return rounds() != nullptr ? share_of_look(seeds) : 1;
 }
 
 void Sweep::check_metric(const std::string& metric) const {

@@ -8,6 +8,7 @@
 
 #include "core/experiment.hpp"
 #include "core/record.hpp"
+#include "core/rounds.hpp"
 #include "rates/statistic.hpp"
 
 namespace perfsweep::rates {
@@ -47,6 +48,8 @@ class Sweep {
   virtual std::vector<double> values(const Variable& variable, std::size_t first,
                                      std::size_t count) const = 0;
   virtual std::vector<std::int64_t> checkpoint_times(const Place& cell) const = 0;
+  /// Null unless `decide` has chosen runs.
+  virtual const Rounds* rounds() const { return nullptr; }
 
   const Grid& grid() const { return experiment().grid; }
   /// perfsweep's own settings, as far as the variant's rule uses them. Imported runs have none.
@@ -57,6 +60,10 @@ class Sweep {
   Counts counts() const;
   Counts counts(const Place& cell) const;
   At at(const Place& place, const std::vector<std::string>& without = {}) const;
+
+  /// The share of a test's error rate that it may use at so many seeds: all, unless there were
+  /// rounds.
+  double share_of_error(std::size_t seeds) const;
 
   /// Throws BadInput unless `metric` is a scalar or a trace of this sweep.
   void check_metric(const std::string& metric) const;

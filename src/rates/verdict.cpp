@@ -19,6 +19,8 @@ namespace {
 // Student's has the smaller, since it keeps its level only roughly where the values are not normal.
 constexpr double student_level = 0.005, evidence_level = 0.01;
 
+constexpr const char* unparted_twins = "too few twins have parted";
+
 // The evidence against a check, which is weighed once the number of checks is known.
 struct Excess {
   std::size_t check;
@@ -56,7 +58,7 @@ std::string why_undecidable(const Cell& cell, const Inequality& inequality) {
     const auto distance = cell.sweep.recorded("twin_distance", cell.place);
     const std::size_t parted =
         std::ranges::count_if(cell.seeds, [&](std::size_t seed) { return distance[seed] > 0; });
-    if (parted < std::min(enough_seeds, cell.seeds.size())) return "too few twins have parted";
+    if (parted < std::min(enough_seeds, cell.seeds.size())) return unparted_twins;
   }
   return {};
 }
@@ -101,6 +103,7 @@ std::optional<Excess> compare(const Cell& cell, const Inequality& inequality, bo
     return {};
   }
   check.verdict = Verdict::inconclusive;
+  check.lacks_seeds = check.reason == unparted_twins;
   if (!check.reason.empty()) return {};
 
   if (inequality.measured) {
@@ -109,10 +112,13 @@ std::optional<Excess> compare(const Cell& cell, const Inequality& inequality, bo
   }
   const double bound = check.bound + rounding_error(metric, cell, check.bound);
   const double too_low = metric == "excess_risk" ? std::fmax(cell.mean("optimum_gap"), 0) : 0;
-  check.upper_limit = upper_limit(values, is_deterministic(cell.settings)) + too_low;
+  check.upper_limit =
+      upper_limit(values, is_deterministic(cell.settings), sweep.share_of_error(cell.counts.done)) +
+      too_low;
   if (check.upper_limit <= bound) {
     check.verdict = Verdict::holds;
   } else {
+    check.lacks_seeds = !(mean.margin() == 0) && too_low < bound;
     check.reason = mean.freedom == 0 ? "one seed gives no interval"
                                      : "the seeds are too few or too spread out to decide";
   }
@@ -127,8 +133,9 @@ std::optional<Excess> compare(const Cell& cell, const Inequality& inequality, bo
 // A claim holds only if every check does, so that needs no allowance for their number. One
 // violation is enough, so the false alarms are divided among the checks. Student's test finds a
 // mean just above the bound, and the e-value one that is far above it with skewed seeds.
-bool is_violation(const Excess& excess, std::size_t checks) {
-  return excess.over_bound.estimate(2 * student_level / checks).low > 0 ||
+// The e-value holds however often one looks, so only Student's test has a `share` of its level.
+bool is_violation(const Excess& excess, std::size_t checks, double share) {
+  return excess.over_bound.estimate(2 * student_level * share / checks).low > 0 ||
          excess.log_evidence > std::log(checks / evidence_level);
 }
 
@@ -174,7 +181,8 @@ Claim check_theorem(const Sweep& sweep, const Theorem& theorem) {
   }
   for (const Excess& excess : excesses) {
     Check& check = claim.checks[excess.check];
-    if (check.verdict == Verdict::inconclusive && is_violation(excess, excesses.size())) {
+    if (check.verdict == Verdict::inconclusive &&
+        is_violation(excess, excesses.size(), sweep.share_of_error(check.counts.done))) {
       check.verdict = Verdict::violated;
       check.reason.clear();
     }
@@ -209,6 +217,10 @@ std::vector<Claim> check_claims(const Sweep& sweep, const std::vector<std::strin
   }
   if (custom) claims.push_back(check_theorem(sweep, *custom));
   return claims;
+}
+
+std::vector<Claim> check_claims(const Sweep& sweep, const Question& question) {
+  return check_claims(sweep, question.claims, question.bound, question.bounded_metric);
 }
 
 }  // namespace perfsweep::rates

@@ -251,8 +251,8 @@ Spec parse_spec(std::string_view text, const fs::path& path,
 
   spec.wanted.assign(spec.experiment.grid.runs(), true);
   if (const Entry* where = document.find("grid", "where")) {
-    const std::string condition = text_of(*where);
-    spec.wanted = blaming(*where, [&] { return runs_where(condition, spec.experiment); });
+    spec.where = text_of(*where);
+    spec.wanted = blaming(*where, [&] { return runs_where(spec.where, spec.experiment); });
   }
   if (file != nullptr) load_data(*file, path, spec);
   if (tracer) trace_classes(*tracer, spec);

@@ -48,7 +48,8 @@ struct Spec {
   std::string data_bytes;
   /// Whether the result file is to hold those bytes.
   bool keeps_table = false;
-  /// For each run of the grid, whether `where` keeps it.
+  /// The condition `where`, which may be empty, and for each run of the grid whether it is kept.
+  std::string where;
   std::vector<bool> wanted;
   /// Every key's default, and where each given key stands.
   Settings defaults;

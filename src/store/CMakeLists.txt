@@ -7,7 +7,7 @@ if(hdf5_directory MATCHES "^/usr/lib/.*/hdf5/serial$" AND EXISTS ${hdf5_director
 endif()
 
 perfsweep_library(store
-  SOURCES additions.cpp arrangement.cpp create.cpp file.cpp hdf5.cpp lock.cpp reader.cpp rebuild.cpp side_files.cpp
-          snapshots.cpp writer.cpp
+  SOURCES additions.cpp arrangement.cpp create.cpp file.cpp hdf5.cpp lock.cpp reader.cpp rebuild.cpp
+          room.cpp rounds_json.cpp side_files.cpp snapshots.cpp writer.cpp
   LINK perfsweep_core perfsweep_spec perfsweep_text
        ${hdf5_archives} hdf5::hdf5 hdf5::hdf5_hl nlohmann_json::nlohmann_json Threads::Threads)

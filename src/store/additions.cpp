@@ -105,6 +105,7 @@ class AdditionCopier {
     own_objects_.insert(fmt::format("/{}", format::table));
     own_root_attributes_ = {"perfsweep_format", "spec", "data_hash", "plugin_hash",
                             "run_variables"};
+    if (reader.rounds()) own_root_attributes_.insert(format::rounds);
     if (reader.column_names()) own_root_attributes_.insert({"label", "features"});
   }
 
@@ -146,6 +147,12 @@ class AdditionCopier {
     return !own_objects_.contains(path) || !of_own_arrays.contains(name);
   }
 
+  // Each file packs its own runs.
+  bool is_packing(const std::string& path) const {
+    return own_root_attributes_.contains(format::rounds) &&
+           (path.substr(1) == format::room || path.substr(1) == format::packed);
+  }
+
   // Copies the additions to an object that both files have: its attributes, and a group's members.
   void copy_contents(const std::string& path, int depth) {
     const h5::Handle from(H5Oopen(source_, path.c_str(), H5P_DEFAULT));
@@ -158,6 +165,7 @@ class AdditionCopier {
     if (H5Iget_type(from) != H5I_GROUP) return;
     for (const std::string& name : link_names(from)) {
       const std::string member = fmt::format("{}/{}", path == "/" ? "" : path, name);
+      if (is_packing(member)) continue;
       attempt(member, [&] {
         if (own_objects_.contains(member) || create_like(member, depth))
           copy_contents(member, depth + 1);

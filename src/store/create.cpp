@@ -16,6 +16,8 @@
 #include "store/file.hpp"
 #include "store/format.hpp"
 #include "store/hdf5.hpp"
+#include "store/room.hpp"
+#include "store/rounds_json.hpp"
 
 namespace perfsweep::store {
 namespace {
@@ -54,22 +56,30 @@ class Builder {
   }
 
   h5::Handle array(const std::string& name, hid_t type, const Dimensions& dimensions) {
-    h5::Shape shape;
-    for (const Dimension* dimension : dimensions) shape.push_back(dimension->size);
-    h5::Handle array = h5::create_array(file_, name, type, shape);
-    for (unsigned axis = 0; axis < dimensions.size(); ++axis) {
-      h5::check(H5DSattach_scale(array, dimensions[axis]->scale, axis));
-    }
-    return array;
+    return attached(h5::create_array(file_, name, type, shape_of(dimensions)), dimensions);
   }
 
   template <class T>
   h5::Handle blank(const std::string& name, hid_t type, const Dimensions& dimensions, T value) {
-    h5::Handle made = array(name, type, dimensions);
-    const auto bytes = std::as_bytes(std::span(&value, 1));
-    blanks_.push_back(
-        {H5Dget_offset(made), H5Dget_storage_size(made), {bytes.begin(), bytes.end()}});
-    return made;
+    return to_fill(array(name, type, dimensions), value);
+  }
+
+  /// A blank variable that stores only the runs with room, each of which has `width` elements.
+  h5::Handle packed(const std::string& name, const Dimensions& dimensions, const Room& room,
+                    std::size_t width) {
+    const std::string rows = format::packed_array(name);
+    to_fill(h5::create_array(file_, rows, H5T_NATIVE_DOUBLE, {room.rows() * width}), not_a_number);
+    const h5::Shape shape = shape_of(dimensions);
+    const h5::Handle space(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
+    h5::check(H5Sselect_none(space));
+    const auto select = [&space](const h5::Shape& start, const h5::Shape& box) {
+      h5::check(
+          H5Sselect_hyperslab(space, H5S_SELECT_OR, start.data(), nullptr, box.data(), nullptr));
+    };
+    for (const Room::Stretch& stretch : room.stretches()) {
+      h5::for_each_box(shape, stretch.first_run * width, stretch.runs * width, select);
+    }
+    return attached(h5::create_view(file_, name, space, rows), dimensions);
   }
 
   std::vector<Blank> close() {
@@ -80,6 +90,27 @@ class Builder {
   }
 
  private:
+  static h5::Shape shape_of(const Dimensions& dimensions) {
+    h5::Shape shape;
+    for (const Dimension* dimension : dimensions) shape.push_back(dimension->size);
+    return shape;
+  }
+
+  static h5::Handle attached(h5::Handle array, const Dimensions& dimensions) {
+    for (unsigned axis = 0; axis < dimensions.size(); ++axis) {
+      h5::check(H5DSattach_scale(array, dimensions[axis]->scale, axis));
+    }
+    return array;
+  }
+
+  template <class T>
+  h5::Handle to_fill(h5::Handle array, T value) {
+    const auto bytes = std::as_bytes(std::span(&value, 1));
+    blanks_.push_back(
+        {H5Dget_offset(array), H5Dget_storage_size(array), {bytes.begin(), bytes.end()}});
+    return array;
+  }
+
   h5::Handle file_;
   std::deque<Dimension> dimensions_;
   std::vector<Blank> blanks_;
@@ -136,7 +167,16 @@ void add_times(Builder& builder, const Experiment& experiment, const Dimensions&
   h5::set_attribute(array, "long_name", "deployment");
 }
 
-void add_runs(Builder& builder, const Experiment& experiment, const Layout& layout) {
+void add_room(const Builder& builder, const std::vector<bool>& room) {
+  const std::vector<std::int8_t> marks(room.begin(), room.end());
+  const h5::Handle array =
+      h5::create_array(builder.root(), format::room, H5T_NATIVE_INT8, {marks.size()});
+  h5::check(H5Dwrite(array, H5T_NATIVE_INT8, H5S_ALL, H5S_ALL, H5P_DEFAULT, marks.data()));
+  h5::create_group(builder.root(), format::packed);
+}
+
+void add_runs(Builder& builder, const Experiment& experiment, const Layout& layout,
+              const std::optional<Room>& room) {
   const Grid& grid = experiment.grid;
   Dimensions run;
   for (const Axis& axis : grid.extra) run.push_back(extra_dimension(builder, axis));
@@ -158,7 +198,8 @@ void add_runs(Builder& builder, const Experiment& experiment, const Layout& layo
     if (variable.has_checkpoints()) dimensions.push_back(checkpoint);
     if (variable.has_parameters()) dimensions.push_back(parameter);
     const h5::Handle array =
-        builder.blank(variable.name, H5T_NATIVE_DOUBLE, dimensions, not_a_number);
+        room ? builder.packed(variable.name, dimensions, *room, layout.width(variable))
+             : builder.blank(variable.name, H5T_NATIVE_DOUBLE, dimensions, not_a_number);
     h5::set_attribute(array, "long_name", variable.meaning);
     h5::set_attribute(array, "per_run",
                       format::shapes.at(static_cast<std::size_t>(variable.shape)));
@@ -210,18 +251,23 @@ void fill_blank(const File& file, const Blank& blank) {
 
 }  // namespace
 
-double file_bytes(const Grid& grid, const Layout& layout) {
+double file_bytes(const Grid& grid, const Layout& layout, std::optional<std::size_t> rows) {
   constexpr double metadata = 7e5;
-  return metadata +
-         static_cast<double>(grid.runs()) * static_cast<double>(8 * layout.record_size() + 3);
+  return metadata + 3 * static_cast<double>(grid.runs()) +
+         static_cast<double>(rows.value_or(grid.runs())) *
+             static_cast<double>(8 * layout.record_size());
 }
 
 void create_result_file(const std::filesystem::path& path, const Blueprint& blueprint,
                         const std::function<void(std::int64_t)>& add_more) {
-  const auto& [experiment, layout, column_names, table] = blueprint;
+  const auto& [experiment, layout, column_names, table, rounds, runs_with_room] = blueprint;
+  std::optional<Room> room;
+  if (!runs_with_room.empty()) room.emplace(runs_with_room);
   // Filling a disk that is plainly too small would harm its other users. Some report no size.
   const auto disk = std::filesystem::space(std::filesystem::absolute(path).parent_path());
-  const double needed = file_bytes(experiment.grid, layout) + static_cast<double>(table.size());
+  const double needed =
+      file_bytes(experiment.grid, layout, room ? room->rows() : experiment.grid.runs()) +
+      static_cast<double>(table.size());
   if (disk.capacity > 0 && needed > static_cast<double>(disk.free)) {
     throw std::runtime_error(
         fmt::format("cannot write {}: No space left on device ({:.1f} MB are needed, "
@@ -234,7 +280,9 @@ void create_result_file(const std::filesystem::path& path, const Blueprint& blue
     add_provenance(builder, experiment);
     if (column_names) add_column_names(builder, *column_names);
     if (!table.empty()) add_table(builder, table);
-    add_runs(builder, experiment, layout);
+    if (rounds) h5::set_attribute(builder.root(), format::rounds, to_json(*rounds));
+    if (room) add_room(builder, runs_with_room);
+    add_runs(builder, experiment, layout, room);
     add_more(builder.root());
     blanks = builder.close();
   } catch (const h5::Error& error) {

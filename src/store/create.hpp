@@ -6,6 +6,7 @@
 
 #include "core/experiment.hpp"
 #include "core/record.hpp"
+#include "core/rounds.hpp"
 #include "store/format.hpp"
 
 namespace perfsweep::store {
@@ -17,6 +18,9 @@ struct Blueprint {
   std::optional<ColumnNames> column_names = {};
   /// The data file to keep; empty for none.
   std::string table = {};
+  std::optional<Rounds> rounds = {};
+  /// The runs that the file is to have room for; empty for all.
+  std::vector<bool> room = {};
 };
 
 /// Writes a whole result file in which no run is requested and every float is NaN. All of its
@@ -25,7 +29,7 @@ struct Blueprint {
 void create_result_file(const std::filesystem::path& path, const Blueprint& blueprint,
                         const std::function<void(std::int64_t)>& add_more);
 
-/// About how large that file is.
-double file_bytes(const Grid& grid, const Layout& layout);
+/// About how large that file is, with room for all runs or for so many.
+double file_bytes(const Grid& grid, const Layout& layout, std::optional<std::size_t> rows = {});
 
 }  // namespace perfsweep::store

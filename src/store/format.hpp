@@ -31,6 +31,15 @@ inline constexpr TextTable failures = {"log/failures", 127, 512};
 /// The bytes of the data file, where the spec has asked for them.
 inline constexpr const char* table = "log/table";
 
+/// The attribute that records the rounds of `decide`. A file that has it stores only the requested
+/// runs: `room` marks them, and each variable is a view of its rows in the group `packed`.
+inline constexpr const char* rounds = "perfsweep_rounds";
+inline constexpr const char* room = "log/room";
+inline constexpr const char* packed = "log/packed";
+inline std::string packed_array(const std::string& variable) {
+  return std::string(packed) + "/" + variable;
+}
+
 /// The `per_run` attribute of a variable, in the order of Variable::Shape.
 inline constexpr std::array<const char*, 4> shapes = {"scalar", "trace", "parameter", "trajectory"};
 /// Stands for an empty hash, since netCDF readers differ on empty attributes.

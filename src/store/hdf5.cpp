@@ -1,5 +1,7 @@
 #include "store/hdf5.hpp"
 
+#include <limits>
+
 namespace perfsweep::store::h5 {
 namespace {
 
@@ -28,6 +30,13 @@ Handle access_properties() {
   Handle access(H5Pcreate(H5P_FILE_ACCESS));
   check(H5Pset_file_locking(access, false, true));
   return access;
+}
+
+Handle array_properties() {
+  Handle creation(H5Pcreate(H5P_DATASET_CREATE));
+  check(H5Pset_attr_creation_order(creation, keep_order));
+  check(H5Pset_obj_track_times(creation, false));
+  return creation;
 }
 
 void write_attribute(hid_t object, const char* name, hid_t type, const void* value) {
@@ -60,8 +69,9 @@ Handle open_file(const std::filesystem::path& path) {
 
 Handle create_file(const std::filesystem::path& path) {
   const Handle access = access_properties();
-  // Later formats mark a file as open for writing, and a reader then refuses it after a crash.
-  check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+  // Later formats mark a file as open for writing, and a reader then refuses it after a crash. Only
+  // a view needs the format of 1.10, and that only for itself.
+  check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V110));
   // With a sieve buffer, raw data are written as their array closes, where a failure goes unseen.
   check(H5Pset_sieve_buf_size(access, 0));
   const Handle creation(H5Pcreate(H5P_FILE_CREATE));
@@ -77,15 +87,30 @@ Handle create_group(hid_t parent, const char* name) {
 }
 
 Handle create_array(hid_t parent, const std::string& name, hid_t type, const Shape& shape) {
-  const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
-  check(H5Pset_attr_creation_order(creation, keep_order));
-  check(H5Pset_obj_track_times(creation, false));
+  const Handle creation = array_properties();
   check(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
   const H5T_class_t kind = H5Tget_class(type);
   if (kind == H5T_INTEGER || kind == H5T_FLOAT)
     check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
   const Handle space(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
   return Handle(H5Dcreate2(parent, name.c_str(), type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
+}
+
+Handle create_view(hid_t parent, const std::string& name, hid_t space, const std::string& source) {
+  const Handle creation = array_properties();
+  const double blank = std::numeric_limits<double>::quiet_NaN();
+  check(H5Pset_fill_value(creation, H5T_NATIVE_DOUBLE, &blank));
+  // In the name of a source, % begins a pattern.
+  std::string escaped;
+  for (const char letter : source) escaped.append(letter == '%' ? 2 : 1, letter);
+  check(H5Pset_virtual(creation, space, ".", escaped.c_str(),
+                       Handle(H5Dget_space(open_array(parent, source)))));
+  return Handle(H5Dcreate2(parent, name.c_str(), H5T_NATIVE_DOUBLE, space, H5P_DEFAULT, creation,
+                           H5P_DEFAULT));
+}
+
+bool is_view(hid_t array) {
+  return H5Pget_layout(Handle(H5Dget_create_plist(array))) == H5D_VIRTUAL;
 }
 
 bool has_link(hid_t group, const std::string& name) {
@@ -102,6 +127,27 @@ Shape shape_of(hid_t array) {
   Shape shape(check(H5Sget_simple_extent_ndims(space)));
   check(H5Sget_simple_extent_dims(space, shape.data(), nullptr));
   return shape;
+}
+
+void for_each_box(const Shape& shape, hsize_t first, hsize_t count,
+                  const std::function<void(const Shape& start, const Shape& box)>& visit) {
+  while (count > 0) {
+    Shape start(shape.size());
+    Shape box(shape.size(), 1);
+    hsize_t rest = first;
+    hsize_t elements = 1;
+    bool whole_so_far = true;
+    for (std::size_t axis = shape.size(); axis-- > 0; rest /= shape[axis]) {
+      start[axis] = rest % shape[axis];
+      if (!whole_so_far) continue;
+      box[axis] = std::min(shape[axis] - start[axis], count / elements);
+      elements *= box[axis];
+      whole_so_far = box[axis] == shape[axis];
+    }
+    visit(start, box);
+    first += elements;
+    count -= elements;
+  }
 }
 
 haddr_t address_of(hid_t array, hid_t type) {

@@ -3,6 +3,7 @@
 #include <hdf5.h>
 
 #include <filesystem>
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -47,10 +48,18 @@ Handle create_file(const std::filesystem::path& path);
 Handle create_group(hid_t parent, const char* name);
 /// Contiguous, with its room in the file fixed now but not yet written.
 Handle create_array(hid_t parent, const std::string& name, hid_t type, const Shape& shape);
+/// An array of floats that has no room of its own. The elements that `space` selects are those of
+/// the array `source` in the same file, in their order, and the others are NaN.
+Handle create_view(hid_t parent, const std::string& name, hid_t space, const std::string& source);
+bool is_view(hid_t array);
 Handle open_array(hid_t parent, const std::string& name);
 /// Whether a group has a link of this name.
 bool has_link(hid_t group, const std::string& name);
 Shape shape_of(hid_t array);
+/// Calls `visit` with the start and the shape of each of the few boxes that make up `count`
+/// elements from `first`, in row-major order.
+void for_each_box(const Shape& shape, hsize_t first, hsize_t count,
+                  const std::function<void(const Shape& start, const Shape& box)>& visit);
 /// Where a contiguous array of this type starts in the file; HADDR_UNDEF for any other array.
 haddr_t address_of(hid_t array, hid_t type);
 

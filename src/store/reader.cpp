@@ -9,37 +9,23 @@
 #include "spec/experiment_json.hpp"
 #include "store/arrangement.hpp"
 #include "store/hdf5.hpp"
+#include "store/rounds_json.hpp"
 #include "text/names.hpp"
 
 namespace perfsweep::store {
 namespace {
 
-// Reads `count` elements from `first`, in row-major order, as the few boxes that make them up.
+// Reads `count` elements from `first`, in row-major order.
 void read_flat(hid_t array, hid_t type, hsize_t first, hsize_t count, void* out) {
-  const h5::Shape shape = h5::shape_of(array);
   const h5::Handle space(H5Dget_space(array));
   auto* bytes = static_cast<char*>(out);
-  while (count > 0) {
-    h5::Shape start(shape.size());
-    h5::Shape box(shape.size(), 1);
-    hsize_t rest = first;
-    hsize_t elements = 1;
-    bool whole_so_far = true;
-    for (std::size_t axis = shape.size(); axis-- > 0; rest /= shape[axis]) {
-      start[axis] = rest % shape[axis];
-      if (!whole_so_far) continue;
-      box[axis] = std::min(shape[axis] - start[axis], count / elements);
-      elements *= box[axis];
-      whole_so_far = box[axis] == shape[axis];
-    }
+  h5::for_each_box(h5::shape_of(array), first, count, [&](const auto& start, const auto& box) {
     h5::check(
         H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, box.data(), nullptr));
     const h5::Handle memory(H5Screate_simple(static_cast<int>(box.size()), box.data(), nullptr));
     h5::check(H5Dread(array, type, memory, space, H5P_DEFAULT, bytes));
-    bytes += elements * H5Tget_size(type);
-    first += elements;
-    count -= elements;
-  }
+    bytes += H5Sget_simple_extent_npoints(memory) * H5Tget_size(type);
+  });
 }
 
 }  // namespace
@@ -79,6 +65,10 @@ struct ResultReader::Contents {
     const auto unknown = [](Status s) { return s < Status::pending || s > Status::not_requested; };
     if (std::ranges::any_of(status, unknown))
       throw std::runtime_error("status has an unknown value");
+    if (h5::has_attribute(file, format::rounds)) {
+      rounds = rounds_from_json(h5::text_attribute(file, format::rounds));
+    }
+    is_packed = rounds && has_log && h5::has_link(file, format::room);
   }
 
   std::string hash(const char* attribute) const {
@@ -133,7 +123,9 @@ struct ResultReader::Contents {
   Experiment experiment;
   Layout layout;
   std::vector<Status> status;
+  std::optional<Rounds> rounds;
   bool has_log = true;
+  bool is_packed = false;
 };
 
 ResultReader::ResultReader(const std::filesystem::path& path) {
@@ -155,26 +147,19 @@ ResultReader::~ResultReader() = default;
 const Experiment& ResultReader::experiment() const { return contents_->experiment; }
 const Layout& ResultReader::layout() const { return contents_->layout; }
 const std::vector<Status>& ResultReader::status() const { return contents_->status; }
+const std::optional<Rounds>& ResultReader::rounds() const { return contents_->rounds; }
+
+Room ResultReader::room() const {
+  if (!contents_->is_packed) return Room(status().size());
+  const auto marks =
+      contents_->read<std::int8_t>(format::room, H5T_NATIVE_INT8, 0, status().size());
+  return Room(std::vector<bool>(marks.begin(), marks.end()));
+}
 
 std::vector<double> ResultReader::values(const Variable& variable, std::size_t first,
                                          std::size_t count) const {
   const std::size_t width = layout().width(variable);
   return contents_->read<double>(variable.name, H5T_NATIVE_DOUBLE, first * width, count * width);
-}
-
-std::vector<double> ResultReader::final_values(const Variable& variable) const {
-  const std::size_t runs = status().size();
-  const std::size_t width = layout().width(variable);
-  // Whole traces in blocks are much faster to read than one strided column.
-  const std::size_t block = std::max<std::size_t>((1 << 17) / width, 1);
-  std::vector<double> last;
-  last.reserve(runs);
-  for (std::size_t first = 0; first < runs; first += block) {
-    const std::vector<double> traces = values(variable, first, std::min(block, runs - first));
-    for (std::size_t end = width; end <= traces.size(); end += width)
-      last.push_back(traces[end - 1]);
-  }
-  return last;
 }
 
 std::vector<std::int64_t> ResultReader::checkpoint_times(const Place& at) const {
@@ -234,9 +219,16 @@ std::map<std::string, std::uint64_t> ResultReader::addresses() const {
                                         {format::launches.name, H5T_NATIVE_UINT8},
                                         {format::failures.name, H5T_NATIVE_UINT8}};
   for (const Variable& variable : layout().variables) types[variable.name] = H5T_NATIVE_DOUBLE;
+  const std::size_t rows = room().rows();
   std::map<std::string, std::uint64_t> addresses;
   for (const auto& [name, type] : types) {
-    addresses[name] = h5::address_of(h5::open_array(contents_->file, name), type);
+    const Variable* variable = layout().find(name);
+    const bool is_packed = contents_->is_packed && variable != nullptr;
+    if (is_packed && !h5::is_view(h5::open_array(contents_->file, name))) return {};
+    const h5::Handle array =
+        h5::open_array(contents_->file, is_packed ? format::packed_array(name) : name);
+    if (is_packed && h5::shape_of(array) != h5::Shape{rows * layout().width(*variable)}) return {};
+    addresses[name] = h5::address_of(array, type);
     if (addresses[name] == HADDR_UNDEF) return {};
   }
   return addresses;

@@ -9,7 +9,9 @@
 
 #include "core/experiment.hpp"
 #include "core/record.hpp"
+#include "core/rounds.hpp"
 #include "store/format.hpp"
+#include "store/room.hpp"
 
 namespace perfsweep::store {
 
@@ -25,8 +27,6 @@ class ResultReader {
   /// Each run's status when the file was opened. Only a finished run's values mean anything.
   const std::vector<Status>& status() const;
 
-  /// One number for each run: a scalar, or a trace's last checkpoint.
-  std::vector<double> final_values(const Variable& variable) const;
   /// The whole variable for `count` runs from `first`, one run after another.
   std::vector<double> values(const Variable& variable, std::size_t first, std::size_t count) const;
   /// The deployment at each checkpoint of the runs at a place.
@@ -39,6 +39,8 @@ class ResultReader {
   std::vector<std::string> failure_messages() const;
   /// A JSON object for each launch, oldest first.
   std::vector<std::string> launches() const;
+  /// Nothing unless `decide` has worked on the file.
+  const std::optional<Rounds>& rounds() const;
 
   /// Nothing for synthetic data, or where the file does not have them.
   std::optional<ColumnNames> column_names() const;
@@ -46,6 +48,7 @@ class ResultReader {
   bool has_table() const;
   std::string table() const;
 
+  Room room() const;
   /// Where each array's raw data start, by its name. Empty if any is not contiguous and native, as
   /// after h5repack or xarray; such a file is rebuilt before it is written to.
   std::map<std::string, std::uint64_t> addresses() const;

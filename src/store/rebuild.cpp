@@ -94,6 +94,10 @@ class Copier {
     std::vector<bool> pending(experiment_.grid.runs());
     for (std::size_t first = 0; first < status.size(); first += block) {
       const std::size_t count = std::min(block, status.size() - first);
+      if (std::ranges::count(std::span(status).subspan(first, count), Status::not_requested) ==
+          static_cast<std::ptrdiff_t>(count)) {
+        continue;
+      }
       const std::vector<double> records = read_records(source.reader, first, count);
       Results results;
       for (std::size_t run = first; run < first + count; ++run) {
@@ -154,11 +158,42 @@ class Copier {
   std::set<std::string> launches_;
 };
 
+// The rounds of all sources, under the first one's question.
+std::optional<Rounds> rounds_of(std::span<const Source> sources) {
+  std::optional<Rounds> all;
+  for (const Source& source : sources) {
+    const std::optional<Rounds>& own = source.reader.rounds();
+    if (!own) continue;
+    if (!all) all = own;
+    for (const Round& round : own->all) {
+      if (std::ranges::count(all->all, round) == 0) all->all.push_back(round);
+    }
+  }
+  return all;
+}
+
+std::vector<bool> runs_in(const Experiment& whole, std::span<const Source> sources,
+                          std::vector<bool> requested) {
+  requested.resize(whole.grid.runs());
+  for (const Source& source : sources) {
+    const spec::RunMap to_whole(source.experiment, whole);
+    const std::vector<Status>& status = source.reader.status();
+    for (std::size_t run = 0; run < status.size(); ++run) {
+      if (status[run] != Status::not_requested) requested[to_whole(run)] = true;
+    }
+  }
+  return requested;
+}
+
 }  // namespace
 
-std::vector<std::string> rebuild(const fs::path& path, const Blueprint& blueprint,
+std::vector<std::string> rebuild(const fs::path& path, Blueprint blueprint,
                                  std::span<const Source> sources,
                                  const std::vector<bool>& requested) {
+  if (!blueprint.rounds) blueprint.rounds = rounds_of(sources);
+  // The curves of such a file have very different seeds and T, so most of its grid is empty.
+  if (blueprint.rounds) blueprint.room = runs_in(blueprint.experiment, sources, requested);
+  if (std::ranges::count(blueprint.room, true) == 0) blueprint.room.clear();
   const Replacement replacement(path);
   std::vector<std::vector<std::string>> left_behind;
   create_result_file(replacement.draft(), blueprint, [&](hid_t file) {

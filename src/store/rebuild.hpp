@@ -22,8 +22,8 @@ struct Source {
 /// added to them, in one step that happens whole or not at all. With no source it creates a file,
 /// with `path` as the source it extends it, and with several it merges. Returns a warning for each
 /// source of which something could not be kept. Throws BadInput if two sources have one run from
-/// one kernel with other bits.
-std::vector<std::string> rebuild(const std::filesystem::path& path, const Blueprint& blueprint,
+/// one kernel with other bits. The file has the blueprint's rounds, or else those of the sources.
+std::vector<std::string> rebuild(const std::filesystem::path& path, Blueprint blueprint,
                                  std::span<const Source> sources,
                                  const std::vector<bool>& requested = {});
 

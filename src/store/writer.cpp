@@ -25,6 +25,7 @@ ResultWriter::ResultWriter(const std::filesystem::path& path)
 ResultWriter::ResultWriter(const std::filesystem::path& path, const ResultReader& reader)
     : layout_(reader.layout()),
       status_(reader.status()),
+      room_(reader.room()),
       addresses_(reader.addresses()),
       failure_messages_(reader.failure_messages()),
       launches_(reader.launches().size()),
@@ -76,6 +77,11 @@ void ResultWriter::add_launch(const std::string& json) {
 void ResultWriter::replace_last_launch(const std::string& json) {
   last_launch_ = fitted(json, format::launches);
   write_row(format::launches, launches_ - 1, last_launch_);
+}
+
+std::uint64_t ResultWriter::address_of(const Variable& variable, std::size_t run) const {
+  return addresses_.at(variable.name) +
+         room_.row_of(run) * layout_.width(variable) * sizeof(double);
 }
 
 bool ResultWriter::file_has(std::uint64_t address, std::span<const std::byte> expected) const {
@@ -140,8 +146,7 @@ void ResultWriter::write_neighbours(const Results& results, std::span<const std:
       const double* values = &results.records[i * record_size + offset];
       block.insert(block.end(), values, values + width);
     }
-    file_.write(addresses_.at(variable.name) + first_run * width * sizeof(double),
-                std::as_bytes(std::span(block)));
+    file_.write(address_of(variable, first_run), std::as_bytes(std::span(block)));
     offset += width;
   }
   std::vector<std::int8_t> kernels;
@@ -166,8 +171,7 @@ std::vector<double> ResultWriter::read_record(std::size_t run) const {
   std::span<double> rest = record;
   for (const Variable& variable : layout_.variables) {
     const std::size_t width = layout_.width(variable);
-    file_.read(addresses_.at(variable.name) + run * width * sizeof(double),
-               std::as_writable_bytes(rest.first(width)));
+    file_.read(address_of(variable, run), std::as_writable_bytes(rest.first(width)));
     rest = rest.subspan(width);
   }
   return record;
@@ -176,8 +180,7 @@ std::vector<double> ResultWriter::read_record(std::size_t run) const {
 void ResultWriter::replace_record(std::size_t run, std::span<const double> record) const {
   for (const Variable& variable : layout_.variables) {
     const std::size_t width = layout_.width(variable);
-    file_.write(addresses_.at(variable.name) + run * width * sizeof(double),
-                std::as_bytes(record.first(width)));
+    file_.write(address_of(variable, run), std::as_bytes(record.first(width)));
     record = record.subspan(width);
   }
 }

@@ -10,6 +10,7 @@
 #include "core/record.hpp"
 #include "store/file.hpp"
 #include "store/format.hpp"
+#include "store/room.hpp"
 
 namespace perfsweep::store {
 
@@ -26,7 +27,7 @@ class ResultWriter {
   /// Includes what has been written but not yet committed.
   const std::vector<Status>& status() const { return status_; }
 
-  /// Marks runs that were not requested as pending.
+  /// Marks runs that were not requested as pending. The file must have room for them.
   void request(const std::vector<bool>& runs);
   /// Marks those of the runs that are pending or failed as not requested, and counts them.
   std::size_t withdraw(const std::vector<bool>& runs);
@@ -57,6 +58,7 @@ class ResultWriter {
   };
 
   ResultWriter(const std::filesystem::path& path, const ResultReader& reader);
+  std::uint64_t address_of(const Variable& variable, std::size_t run) const;
   bool file_has(std::uint64_t address, std::span<const std::byte> expected) const;
   void write_status();
   void write_neighbours(const Results& results, std::span<const std::size_t> chosen);
@@ -67,6 +69,7 @@ class ResultWriter {
 
   Layout layout_;
   std::vector<Status> status_;
+  Room room_;
   std::map<std::string, std::uint64_t> addresses_;
   std::vector<std::string> failure_messages_;
   std::size_t launches_;

@@ -6,7 +6,8 @@
 #include "cluster/messages.hpp"
 #include "store/reader.hpp"
 
-/// A result file has a record of each launch, which is one call of `run` that had runs to do.
+/// A result file has a record of each launch, which is one call of `run` or `decide` that had runs
+/// to do.
 namespace perfsweep::sweep {
 
 using Launch = nlohmann::ordered_json;

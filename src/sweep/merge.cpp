@@ -31,7 +31,10 @@ std::vector<Status> merge(std::vector<std::string> files, const std::string& out
     sources.push_back({reader, std::move(joining), name});
   }
   if (!has_fixed_columns(whole.experiment)) whole.column_names.reset();
-  warn_if_mostly_empty(whole.experiment.grid, whole.layout, requested, observer);
+  if (std::ranges::none_of(readers,
+                           [](const auto& reader) { return reader.rounds().has_value(); })) {
+    warn_if_mostly_empty(whole.experiment.grid, whole.layout, requested, observer);
+  }
   target.rebuild(whole, sources);
   return store::ResultReader(target.path()).status();
 }

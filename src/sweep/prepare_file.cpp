@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/timetable.hpp"
 #include "data/selection.hpp"
 #include "spec/extension.hpp"
 #include "spec/tracing.hpp"
@@ -57,8 +58,8 @@ void check_formulas(const char* key, const TracedClass& older, const std::string
   }
   if (same_plugin || spec::has_same_formulas(older, joining)) return;
   throw BadSetting(key, fmt::format("the formulas of {} have changed since {} was written. If they "
-                                    "were only rearranged, say so "
-                                    "with --same-plugin. Otherwise it is another experiment",
+                                    "were only rearranged, say so with --same-plugin. Otherwise it "
+                                    "is another experiment",
                                     joining.file, file_name));
 }
 
@@ -84,15 +85,55 @@ Experiment unite_with_file(const store::Source& old, const spec::Spec& spec, boo
   }
 }
 
+// The runs that the file has not been asked for before.
+std::vector<bool> new_runs(const PlacedRuns& placed, const store::ResultReader* file) {
+  std::vector<bool> runs = placed.wanted;
+  if (file == nullptr) return runs;
+  const spec::RunMap to_whole(file->experiment(), placed.experiment);
+  for (std::size_t run = 0; run < file->status().size(); ++run) {
+    if (file->status()[run] != Status::not_requested) runs[to_whole(run)] = false;
+  }
+  return runs;
+}
+
+// A round is written with the request for its runs, in one step, so no kill can part the two.
+Rounds rounds_after(const Look& look, const PlacedRuns& placed, const store::ResultReader* file) {
+  Rounds rounds = file != nullptr ? file->rounds().value_or(Rounds()) : Rounds();
+  rounds.question = look.question;
+  const std::vector<bool> runs = rounds.all.empty() ? placed.wanted : new_runs(placed, file);
+  Round round{count_wanted(runs), 0, look.predictions};
+  StepCounts steps(placed.experiment);
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    if (runs[run]) round.steps += steps.of(placed.experiment.grid.place_of(run));
+  }
+  if (round.runs > 0) rounds.all.push_back(std::move(round));
+  return rounds;
+}
+
+bool has_room(const store::ResultReader& file, const std::vector<bool>& wanted) {
+  const store::Room room = file.room();
+  for (std::size_t run = 0; run < wanted.size(); ++run) {
+    if (wanted[run] && file.status()[run] == Status::not_requested && !room.has(run)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 PlacedRuns prepare_file(const OutputFile& output, const store::ResultReader* existing,
                         const spec::Spec& spec, const descent::Survey& survey, bool same_plugin,
-                        Observer& observer) {
+                        const std::optional<Look>& look, Observer& observer) {
   if (existing == nullptr) {
-    warn_if_mostly_empty(spec.experiment.grid, survey.layout, count_wanted(spec.wanted), observer);
-    output.rebuild(blueprint_of(spec.experiment, survey.layout, spec), {}, spec.wanted);
-    return {spec.experiment, spec.wanted, survey.costs};
+    PlacedRuns placed{spec.experiment, spec.wanted, survey.costs};
+    store::Blueprint blueprint = blueprint_of(spec.experiment, survey.layout, spec);
+    if (look) {
+      blueprint.rounds = rounds_after(*look, placed, nullptr);
+    } else {
+      warn_if_mostly_empty(spec.experiment.grid, survey.layout, count_wanted(spec.wanted),
+                           observer);
+    }
+    output.rebuild(blueprint, {}, spec.wanted);
+    return placed;
   }
   const store::Source old{*existing, existing->experiment(), output.path().string()};
   PlacedRuns placed = place_runs(unite_with_file(old, spec, same_plugin), spec, survey);
@@ -100,15 +141,19 @@ PlacedRuns prepare_file(const OutputFile& output, const store::ResultReader* exi
   Layout layout = existing->layout();
   layout.include(survey.layout);
   const bool gains_table = spec.keeps_table && spec.inputs.table && !existing->has_table();
+  const std::optional<Rounds> rounds =
+      look ? rounds_after(*look, placed, existing) : existing->rounds();
   // A finished file of an earlier release is not rewritten for variables that it would only lack.
   if (grid != old.experiment.grid || existing->addresses().empty() || gains_table ||
+      rounds != existing->rounds() || !has_room(*existing, placed.wanted) ||
       (layout != existing->layout() && has_work(placed.wanted, existing->status()))) {
     observer.note(fmt::format("extending {} to a grid of {} runs", old.name, grid.runs()));
     const std::vector<Status>& status = existing->status();
     const std::size_t before = status.size() - std::ranges::count(status, Status::not_requested);
-    warn_if_mostly_empty(grid, layout, before + count_wanted(spec.wanted), observer);
+    if (!rounds) warn_if_mostly_empty(grid, layout, before + count_wanted(spec.wanted), observer);
     store::Blueprint blueprint = blueprint_of(placed.experiment, layout, spec);
     if (blueprint.table.empty()) blueprint.table = existing->table();
+    blueprint.rounds = rounds;
     output.rebuild(blueprint, {&old, 1}, placed.wanted);
   }
   return placed;
@@ -156,8 +201,8 @@ void warn_if_mostly_empty(const Grid& grid, const Layout& layout, std::size_t re
   if (bytes < 1e8 || requested > grid.runs() / 10) return;
   observer.warn(fmt::format(
       "the result file takes {:.0f} MB, because it has room for all {} cells of the grid, though "
-      "at most "
-      "{} are requested. Runs that share few values of the axes take less room in separate files",
+      "at most {} are requested. Runs that share few values of the axes take less room in separate "
+      "files",
       bytes / 1e6, grid.runs(), requested));
 }
 

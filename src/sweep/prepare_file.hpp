@@ -12,12 +12,18 @@ struct PlacedRuns {
   std::vector<RunCost> costs;
 };
 
+/// What `decide` adds to the file's record, with the runs that it requests.
+struct Look {
+  Question question;
+  std::vector<Prediction> predictions = {};
+};
+
 /// Creates the file, or extends `existing` if the spec does not fit in it. Throws BadInput, with
 /// nothing changed, if it holds another experiment. With `same_plugin`, a plug-in that has changed
 /// is taken for the file's.
 PlacedRuns prepare_file(const OutputFile& output, const store::ResultReader* existing,
                         const spec::Spec& spec, const descent::Survey& survey, bool same_plugin,
-                        Observer& observer);
+                        const std::optional<Look>& look, Observer& observer);
 
 /// The plug-in's hash by which an experiment joins `file`: the file's own, if the user has said
 /// that they are one problem. Throws BadSetting if they are two builds, and the user has not.

@@ -9,7 +9,6 @@
 #include "spec/experiment_json.hpp"
 #include "sweep/choose_kernel.hpp"
 #include "sweep/job.hpp"
-#include "sweep/launches.hpp"
 #include "sweep/result_saver.hpp"
 
 namespace perfsweep::sweep {
@@ -88,9 +87,24 @@ Sweeper::Sweeper(cluster::Coordinator& coordinator, Options options, Observer& o
       observer_(observer),
       output_(options_.output, observer) {}
 
-Tally Sweeper::run(spec::Spec spec) { return do_missing_runs(prepare(std::move(spec))); }
+Tally Sweeper::run(spec::Spec spec) {
+  Tally tally = do_missing_runs(prepare(std::move(spec), {}));
+  end_launch(tally.ending());
+  return tally;
+}
 
-Sweeper::Prepared Sweeper::prepare(spec::Spec spec) {
+Tally Sweeper::run_round(spec::Spec spec, const Look& look) {
+  return do_missing_runs(prepare(std::move(spec), look));
+}
+
+void Sweeper::end_launch(Ending ending) {
+  if (!launch_) return;
+  (*launch_)["ending"] = ending_names.at(static_cast<std::size_t>(ending));
+  store::ResultWriter(output_.path()).replace_last_launch(to_row(*launch_));
+  launch_.reset();
+}
+
+Sweeper::Prepared Sweeper::prepare(spec::Spec spec, const std::optional<Look>& look) {
   const std::vector<cluster::Hello>& ranks = coordinator_.ranks();
   const std::unique_ptr<store::ResultReader> existing = output_.open();
   cluster::Setup setup;
@@ -102,7 +116,7 @@ Sweeper::Prepared Sweeper::prepare(spec::Spec spec) {
     return engine->survey(spec);
   }();
   PlacedRuns placed =
-      prepare_file(output_, existing.get(), spec, survey, options_.same_plugin, observer_);
+      prepare_file(output_, existing.get(), spec, survey, options_.same_plugin, look, observer_);
   for (const std::string& note : survey.notes) observer_.note(note);
 
   if (!survey.uses_simd) setup.target = Target::reference;
@@ -175,8 +189,13 @@ Tally Sweeper::do_missing_runs(Prepared prepared) {
   }
 
   const int threads = std::accumulate(setup.threads.begin(), setup.threads.end(), 0);
-  Launch launch = new_launch(setup, coordinator_.ranks()[0].libm_hash, options_.command);
-  writer.add_launch(to_row(launch));
+  if (launch_) {
+    // The writer then knows the row, by which it tells when another file is copied over this one.
+    writer.replace_last_launch(to_row(*launch_));
+  } else {
+    launch_ = new_launch(setup, coordinator_.ranks()[0].libm_hash, options_.command);
+    writer.add_launch(to_row(*launch_));
+  }
   observer_.note(fmt::format(
       "{} runs to do, {} finished before; ranks: {}, threads in all: {}, kernel: {}", tally.missing,
       tally.finished_before, setup.threads.size(), threads, name_of(setup.target)));
@@ -216,8 +235,6 @@ Tally Sweeper::do_missing_runs(Prepared prepared) {
                     failure, options_.output));
   }
   saver.check_marks(output_.path());
-  launch["ending"] = ending_names.at(static_cast<std::size_t>(tally.ending()));
-  writer.replace_last_launch(to_row(launch));
   tally.seconds = cluster::now() - began;
   return tally;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cluster/coordinator.hpp"
+#include "sweep/launches.hpp"
 #include "sweep/prepare_file.hpp"
 #include "sweep/tally.hpp"
 
@@ -27,6 +28,9 @@ class Sweeper {
   /// returns, the runs that have ended are in the file. Throws BadInput, with nothing changed, for
   /// a spec that cannot run or that belongs to another experiment.
   Tally run(spec::Spec spec);
+  /// The same for a round of `decide`. All rounds are one launch, which `end_launch` closes.
+  Tally run_round(spec::Spec spec, const Look& look);
+  void end_launch(Ending ending);
 
  private:
   /// A spec that has been checked and given its place in the file.
@@ -36,7 +40,7 @@ class Sweeper {
     std::shared_ptr<descent::Engine> engine;
   };
 
-  Prepared prepare(spec::Spec spec);
+  Prepared prepare(spec::Spec spec, const std::optional<Look>& look);
   void warn_of_other_rounding(const store::ResultReader& file, std::optional<Target> target) const;
   Tally do_missing_runs(Prepared prepared);
 
@@ -44,6 +48,8 @@ class Sweeper {
   Options options_;
   Observer& observer_;
   OutputFile output_;
+  /// Nothing until there are runs to do.
+  std::optional<Launch> launch_;
 };
 
 }  // namespace perfsweep::sweep

@@ -9,9 +9,11 @@ namespace perfsweep::sweep {
 /// The exit status of a job that has stopped early, so that the same command should be run again.
 inline constexpr int stopped_status = 75;
 
-enum class Ending { done, stopped, failed };
+/// Only `decide` ends as `violated`.
+enum class Ending { done, stopped, failed, violated };
 /// How a launch's record spells them.
-inline constexpr std::array<const char*, 3> ending_names = {"done", "stopped", "failed"};
+inline constexpr std::array<const char*, 4> ending_names = {"done", "stopped", "failed",
+                                                            "violated"};
 
 /// What became of a spec's runs in one launch.
 struct Tally {

@@ -16,7 +16,7 @@ std::size_t withdraw(const std::string& file, const std::optional<std::string>& 
                                          : std::vector<bool>(experiment.grid.runs(), true);
   if (reader.addresses().empty()) {
     const store::Source old{reader, experiment, output.path().string()};
-    output.rebuild({experiment, reader.layout(), reader.column_names()}, {&old, 1});
+    output.rebuild({experiment, reader.layout(), reader.column_names(), reader.table()}, {&old, 1});
   }
 
   store::ResultWriter writer(output.path());

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "store/reader.hpp"
+#include "support/final_values.hpp"
 #include "support/program.hpp"
 
 namespace perfsweep::testing {
@@ -31,8 +32,7 @@ class SweepTest : public ::testing::Test {
     return finished_runs(elsewhere / "a.h5");
   }
   std::vector<double> final_values(const std::string& variable) const {
-    const store::ResultReader reader(file);
-    return reader.final_values(*reader.layout().find(variable));
+    return testing::final_values(store::ResultReader(file), variable);
   }
   /// What `status --json` says under `steps_done`.
   long long steps_done() const {

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "store/reader.hpp"
+#include "support/final_values.hpp"
 #include "support/program.hpp"
 
 namespace perfsweep::testing {
@@ -14,11 +15,6 @@ namespace fs = std::filesystem;
   const Ending ending = Process(command).wait();
   if (ending.status == 0) return ::testing::AssertionSuccess();
   return ::testing::AssertionFailure() << ending.out << ending.err;
-}
-
-std::vector<double> final_values(const store::ResultReader& reader, const std::string& name) {
-  const Variable* variable = reader.layout().find(name);
-  return variable == nullptr ? std::vector<double>() : reader.final_values(*variable);
 }
 
 // The commands are those of docs/own-problem.md.

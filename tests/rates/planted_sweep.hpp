@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <numeric>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -51,6 +52,7 @@ class PlantedSweep final : public Sweep {
   void set(const std::string& key, const Value& value) {
     experiment_.fixed = experiment_.fixed.with(key, value);
   }
+  void set_rounds(Rounds rounds) { rounds_ = std::move(rounds); }
   void forget_settings() { experiment_.fixed = {}; }
   void plant(const std::string& name, Formula formula,
              Variable::Shape shape = Variable::Shape::scalar) {
@@ -71,6 +73,7 @@ class PlantedSweep final : public Sweep {
   const Experiment& experiment() const override { return experiment_; }
   const Layout& layout() const override { return layout_; }
   const std::vector<Status>& status() const override { return status_; }
+  const Rounds* rounds() const override { return rounds_ ? &*rounds_ : nullptr; }
   std::vector<double> values(const Variable& variable, std::size_t first,
                              std::size_t count) const override {
     read.insert(variable.name);
@@ -104,6 +107,7 @@ class PlantedSweep final : public Sweep {
   Experiment experiment_;
   Layout layout_;
   std::vector<Status> status_;
+  std::optional<Rounds> rounds_;
   std::map<std::string, Formula> formulas_;
 };
 

@@ -10,6 +10,7 @@
 #include "store/rebuild.hpp"
 #include "store/snapshots.hpp"
 #include "store/writer.hpp"
+#include "support/final_values.hpp"
 #include "support/scratch.hpp"
 
 namespace perfsweep::store {
@@ -63,7 +64,7 @@ TEST(Writer, ARunCountsOnlyAfterACommitAndIsNeverWrittenOver) {
   EXPECT_THAT(reader.status(),
               ElementsAre(Status::failed, Status::pending, Status::done, Status::not_requested));
   EXPECT_THAT(reader.values(reader.layout().variables[0], 2, 1), ElementsAre(1, 2, infinity));
-  EXPECT_TRUE(std::isnan(reader.final_values(reader.layout().variables[1])[1]));
+  EXPECT_TRUE(std::isnan(testing::final_values(reader, reader.layout().variables[1].name)[1]));
   EXPECT_THAT(reader.kernels(), ElementsAre(0, -1, 3, -1));
   EXPECT_THAT(reader.failure_messages(), ElementsAre("no luck"));
 }
@@ -128,7 +129,7 @@ TEST(Rebuild, JoinsSourcesAndRefusesThoseThatConflict) {
   EXPECT_FALSE(std::filesystem::exists(scratch / "all.h5.partial"));
   merge(4);
   const ResultReader all(scratch / "all.h5");
-  EXPECT_THAT(all.final_values(all.layout().variables[1]),
+  EXPECT_THAT(testing::final_values(all, all.layout().variables[1].name),
               ElementsAre(3, 7, 11, ::testing::IsNan(), 15, 19));
   EXPECT_EQ(all.status()[3], Status::not_requested);
 }

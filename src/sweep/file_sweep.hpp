@@ -1,6 +1,5 @@
 #pragma once
 
-#include <CLI/CLI.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,20 +7,13 @@
 #include "rates/sweep.hpp"
 #include "store/reader.hpp"
 
-namespace perfsweep::cli {
+namespace perfsweep::sweep {
 
 /// A result file, and a condition on the runs in it that a command looks at.
 struct Selection {
   std::string file;
-  std::optional<std::string> where;
+  std::optional<std::string> where = {};
 };
-
-/// Declares an option that takes a formula. CLI11 would take an empty one, as from a shell variable
-/// that is not set, for none at all; this keeps it, so that it is refused.
-void add_formula(CLI::App& command, const std::string& name, std::optional<std::string>& formula,
-                 const std::string& help);
-/// Declares FILE and --where.
-void add_selection(CLI::App& command, Selection& selection);
 
 /// The selected runs of a result file; the others count as not requested. A variable is read when
 /// it is first needed.
@@ -44,6 +36,10 @@ class FileSweep final : public rates::Sweep {
   std::vector<std::int64_t> checkpoint_times(const Place& cell) const override {
     return reader_.checkpoint_times(cell);
   }
+  const Rounds* rounds() const override {
+    const std::optional<Rounds>& rounds = reader_.rounds();
+    return rounds ? &*rounds : nullptr;
+  }
 
  private:
   store::ResultReader reader_;
@@ -51,4 +47,4 @@ class FileSweep final : public rates::Sweep {
   std::vector<Status> selected_;
 };
 
-}  // namespace perfsweep::cli
+}  // namespace perfsweep::sweep

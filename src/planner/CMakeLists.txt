@@ -1,0 +1,3 @@
+perfsweep_library(planner
+  SOURCES ladders.cpp needs.cpp planner.cpp
+  LINK perfsweep_core perfsweep_rates)

@@ -1,0 +1,117 @@
+#include "rates/confirmation.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "rates/floor.hpp"
+#include "rates/looks.hpp"
+
+namespace perfsweep::rates {
+namespace {
+
+using Outcome = Confirmation::Outcome;
+
+// The share of falling curves whose floor may be confirmed, over all predictions and looks.
+constexpr double confirmation_level = 0.05;
+// A law is never exact, and less so beyond its window. This is half of what the slowest fall
+// loses in a decade.
+constexpr double extrapolation_error = 0.1;
+
+std::map<std::string, std::string> name_of(const Sweep& sweep, const Place& curve) {
+  std::map<std::string, std::string> name;
+  for (const auto& [axis, value] : sweep.at(curve, {"T"})) name[axis] = to_text(value);
+  return name;
+}
+
+// The window that the law of a floor describes, if the curve is mostly floor.
+std::optional<Window> levelling_window(const Window& all) {
+  const std::vector<Window> windows = candidate_windows(all);
+  if (const auto level = std::ranges::find_if(windows, is_constant); level != windows.end()) {
+    return *level;
+  }
+  const std::optional<FlooredLaw> law = fit_with_floor(windows);
+  return law && is_mostly_floor(*law) ? std::optional(law->window) : std::nullopt;
+}
+
+std::optional<Prediction> predict_from(const Window& all, double T) {
+  const std::optional<Window> window = levelling_window(all);
+  if (!window) return {};
+  const Estimate mean = forecast(*window, T).level.estimate();
+  if (!std::isfinite(mean.high - mean.low)) return {};
+  return Prediction{{},
+                    {},
+                    window->T.front(),
+                    window->T.back(),
+                    T,
+                    mean.low * (1 - extrapolation_error),
+                    mean.high * (1 + extrapolation_error)};
+}
+
+Window between(const Window& all, double from, double to) {
+  const std::size_t end = std::ranges::upper_bound(all.T, to) - all.T.begin();
+  const std::size_t first = std::ranges::lower_bound(all.T.first(end), from) - all.T.begin();
+  return Window{all.T.first(end), all.means.first(end)}.from(first);
+}
+
+Confirmation test(const Prediction& prediction, const UsableMeans& usable, double attempt) {
+  // The shares 1/(k(k + 1)) of a curve's attempts k = 1, 2, … add up to 1.
+  const double level = confirmation_level * share_of_look(usable.seeds) / (attempt * (attempt + 1));
+  const Window all = usable.window();
+  const Window fitted = between(all, prediction.from, prediction.to);
+  const Window later = between(all, prediction.T, prediction.T);
+  if (!fitted.long_enough() || later.T.empty()) return {Outcome::untested};
+  const Statistic& mean = later.means.front();
+  if (mean.estimate().high < prediction.low || mean.estimate().low > prediction.high) {
+    return {Outcome::missed, prediction.T};
+  }
+  // The seeds are those of the window, so the noise that a seed's runs share cancels in the ratio.
+  const Forecast expected = forecast(fitted, prediction.T);
+  const Statistic shortfall = jackknife(std::array{expected.falling, mean}, [](auto both) {
+    return std::vector{1 - both[0] / both[1]};
+  })[0];
+  const double margin = shortfall.margin(2 * level);
+  if (shortfall.value > margin) return {Outcome::confirmed, prediction.T};
+  const double gap = 1 - expected.falling.value / expected.level.value;
+  return {Outcome::too_noisy, prediction.T, margin > 0 ? std::pow(margin / gap, 2) : infinity};
+}
+
+}  // namespace
+
+std::optional<Prediction> predict(const Sweep& sweep, const std::string& metric, const Place& curve,
+                                  double T) {
+  const Curve values = curve_across_runs(sweep, metric, curve);
+  std::optional<Prediction> prediction = predict_from(usable_means(values).window(), T);
+  if (prediction) {
+    prediction->metric = metric;
+    prediction->at = name_of(sweep, curve);
+  }
+  return prediction;
+}
+
+Confirmation confirm_floor(const Sweep& sweep, const std::string& metric, const Place& curve,
+                           const UsableMeans& usable) {
+  const Rounds* rounds = sweep.rounds();
+  const std::map<std::string, std::string> name = name_of(sweep, curve);
+  std::optional<Prediction> last;
+  double attempt = 0;
+  for (const Round& round : rounds->all) {
+    for (const Prediction& prediction : round.predictions) {
+      // The file may have gained axes since.
+      if (prediction.metric != metric || !std::ranges::includes(name, prediction.at)) continue;
+      last = prediction;
+      ++attempt;
+    }
+  }
+  if (last) return test(*last, usable, attempt);
+  return metric == rounds->question.metric ? Confirmation{Outcome::untested}
+                                           : confirm_by_last_decade(usable);
+}
+
+Confirmation confirm_by_last_decade(const UsableMeans& usable) {
+  const double T = usable.T.back();
+  const auto prediction = predict_from(between(usable.window(), 0, T / 9), T);
+  return prediction ? test(*prediction, usable, 2) : Confirmation{Outcome::untested};
+}
+
+}  // namespace perfsweep::rates
