@@ -211,3 +211,27 @@ def test_separate_rank_zeros_are_refused_with_the_fix(spec, file):
     assert result.returncode == 2, result.stderr
     assert "--mpi=pmix" in result.stderr
     assert not file.exists()
+
+
+@pytest.mark.parametrize("script", ["srun.sbatch", "mpirun.sbatch"])
+def test_an_interrupted_decision_requeues_and_ends_as_a_local_one(script, file, monkeypatch):
+    spec = file.with_suffix(".toml")
+    spec.write_text('problem.kind = "ring"\n[grid]\nseeds = 4\nepsilon = [0, 0.4]\nT = [10, 100]')
+    run("decide", spec, "-o", file.with_name("local.h5"))
+    monkeypatch.setenv("PERFSWEEP_COMMAND", "decide")
+    job = Job(script, spec, file)
+    wait_until(file.exists)
+    slurm("scancel", "--signal=USR1", *(["--batch"] if script == "mpirun.sbatch" else []), job.id)
+
+    assert job.finish() == ["COMPLETED"]
+    assert job.field("Restarts") == ["1"]
+    assert [launch["ranks"] for launch in status(file)["launches"]] == [4, 4]
+    with xr.open_dataset(file) as ours, xr.open_dataset(file.with_name("local.h5")) as local:
+        xr.testing.assert_identical(ours, local)
+
+
+def test_an_array_cannot_decide(spec, file, monkeypatch):
+    monkeypatch.setenv("PERFSWEEP_COMMAND", "decide")
+    job = Job("array.sbatch", spec, file, "4", sbatch=["--array=0"])
+    assert job.finish() == ["FAILED"]
+    assert "Use srun.sbatch or mpirun.sbatch" in job.log.read_text()
