@@ -15,6 +15,7 @@ from .errors import BadInputError
 CORE_AXES = ["epsilon", "K", "T", "seed"]
 # By a variable's dimensions beyond those of the run. A trajectory is in no finding.
 SHAPES = {(): "scalar", ("checkpoint",): "trace", ("parameter",): "parameter"}
+ROUNDS = "perfsweep_rounds"
 LOG_TABLES = {"log/launches": (1024, 512), "log/failures": (127, 512)}
 
 
@@ -57,12 +58,21 @@ def write_as_given(data: xr.Dataset, path: Path) -> None:
         file.attrs.update({key: data.attrs[key] for key in ("data_hash", "plugin_hash")})
         file.attrs.update(spec=json.dumps(spec), run_variables=" ".join(names))
         file.attrs["perfsweep_format"] = np.int32(1)
+        if ROUNDS in data.attrs:
+            file.attrs[ROUNDS] = _without_predictions(data.attrs[ROUNDS])
         file["status"] = status.values.astype(np.int8)
         file["t"] = data["t"].transpose(..., "T", "checkpoint").values.astype(np.int64)
         for name in ("checkpoint", "parameter"):
             file[name] = np.arange(data.sizes.get(name, 1))
         for name, shape in {"kernel": status.shape, "failure": status.shape, **LOG_TABLES}.items():
             file.create_dataset(name, shape, np.int8)
+
+
+def _without_predictions(rounds_json: str) -> str:
+    """`decide` predicted the file's own values, so other values must confirm a floor afresh."""
+    record = json.loads(rounds_json)
+    rounds = [each | {"predictions": []} for each in record["rounds"]]
+    return json.dumps(record | {"metric": "", "rounds": rounds})
 
 
 def _with_all_axes(data: xr.Dataset, axes: list[str]) -> xr.Dataset:

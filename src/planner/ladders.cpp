@@ -8,8 +8,7 @@
 namespace perfsweep::planner {
 
 std::size_t next_seeds(std::size_t seeds, double factor, std::size_t most) {
-  // A rung that is a little short is tried first, since it may do, and costs nothing if it does
-  // not.
+  // A rung that is a little short is tried first: it may do, and none of its runs is wasted.
   const double least = static_cast<double>(seeds) * std::fmin(std::fmax(factor / 1.5, 1.5), 2.1);
   std::size_t rung = rates::first_doubled_seeds;
   while (seeds >= rates::first_doubled_seeds && static_cast<double>(rung) < least) rung *= 2;

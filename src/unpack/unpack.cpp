@@ -150,6 +150,11 @@ Contents contents_of(const store::ResultReader& file) {
     contents.lacking.emplace_back(
         "a pattern in its runs that `where` can express, so the spec asks for the whole grid");
   }
+  if (file.rounds()) {
+    contents.lacking.emplace_back(
+        "the spec from which `decide` began. This one asks for all its runs at once, and findings "
+        "from a file without the rounds do not allow for their looks");
+  }
   const Experiment experiment = with_local_paths(file, contents);
   const std::string title = heading(file, contents);
   contents.files[spec_name] = title + spec_text(experiment, where.value_or(""), file.has_table());

@@ -33,12 +33,12 @@ T = [10, 100]
 """
 
 
-def table_sweep(directory, *options):
+def table_sweep(directory, *options, expect=0):
     rows = np.random.default_rng(1).normal(size=(60, 3))
     lines = [f"{'yes' if a > c else 'no'},{a},{b},{c}\n" for a, b, c in rows]
     (directory / "private").mkdir(exist_ok=True)
     (directory / "private/my table.csv").write_text('"is ""good""",a,b,c\n' + "".join(lines))
-    return sweep(directory, TABLE, *options)
+    return sweep(directory, TABLE, *options, expect=expect)
 
 
 def assert_runs_again(file, directory):
@@ -47,6 +47,15 @@ def assert_runs_again(file, directory):
     run("run", directory / "spec.toml", "-o", directory / "again.h5", "--kernel", kernel)
     with xr.open_dataset(file) as first, xr.open_dataset(directory / "again.h5") as second:
         xr.testing.assert_equal(first, second)
+
+
+def test_the_table_outlasts_a_withdrawal(tmp_path):
+    file = table_sweep(tmp_path)
+    table_sweep(tmp_path, "--set", "grid.T=1e12", "--time-limit", "0.01s", expect=75)
+    run("withdraw", file)
+    run("unpack", file, "-o", tmp_path / "again")
+    [table] = (tmp_path / "again").glob("*.csv")
+    assert table.read_bytes() == (tmp_path / "private/my table.csv").read_bytes()
 
 
 def test_a_table_that_was_extended_twice_gives_the_same_bits(tmp_path):

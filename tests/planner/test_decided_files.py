@@ -59,3 +59,12 @@ def test_unpacking_gives_the_same_runs_and_says_that_the_rounds_are_left_behind(
     assert "decide" in run("unpack", ring.file, "-o", tmp_path).stderr
     run("run", tmp_path / "spec.toml", "-o", tmp_path / "again.h5")
     xr.testing.assert_equal(perfsweep.load(tmp_path / "again.h5"), perfsweep.load(ring.file))
+
+
+def test_changed_values_are_not_taken_for_a_fixed_sample(ring):
+    results = perfsweep.load(ring.file).sel(epsilon=0.4)
+    results["sps_mean"] *= 1000
+    fit = perfsweep.fit(results, as_given=True)
+    assert fit["rounds"] == ring.answer["rounds"]
+    assert fit["rates"][0]["floor"]["value"] == pytest.approx(160, rel=0.05)
+    assert fit["rates"][0]["floor_confirmed_at"] == fit["rates"][0]["window"]["to"]
