@@ -122,7 +122,10 @@ class CurveNeeds {
     const auto floored = rates::fit_with_floor(rates::candidate_windows(usable_.window()));
     if (floored && floored->floor.estimate().low > 0 &&
         floored->floor.value > emerging_floor * usable_.means.back().value) {
-      return of_flattening("a floor may lie ahead");
+      Need need = of_flattening("a floor may lie ahead");
+      // It is too small a part of the mean for any number of seeds to find it yet.
+      if (need.prefers_T) need.seeds_factor = 0;
+      return need;
     }
     if (exponent_excess() > 1) return sharper(imprecision(), exponent_excess());
     if (rate_.floor_verdict == rates::FloorVerdict::none || rate_.grows()) return {};

@@ -58,6 +58,8 @@ std::optional<CurveFit> fit_log_factor(const std::vector<Window>& windows) {
         against_start.estimate().high < 0.5 || against_start.estimate().low > 2.5) {
       break;
     }
+    const LateStart late = fit_late_start(window);
+    if (late.support_for_log_factor.estimate().high < 0.5) break;
     CurveFit fit = power_fit(window, law.decay, law.log_scale);
     fit.shape = Shape::power_with_log;
     // log(cT) passes for a broken power of log T, so the intervals reach the nearest whole one.
@@ -68,6 +70,7 @@ std::optional<CurveFit> fit_log_factor(const std::vector<Window>& windows) {
     reach(rejects_rival(against_start, 0.025) ? law.decay.estimate()
                                               : plain.final_decay.estimate(reach_level),
           fit);
+    if (!rejects_rival(late.support_for_log_factor, 0.025)) reach(late.decay.estimate(0.32), fit);
     if (fit.exponent.high - fit.exponent.low <= widest_interval) return fit;
     break;
   }

@@ -51,6 +51,18 @@ class BentLine {
 // Below T = e the factor is taken as 1, since log T would reach 0.
 double log_of_log_factor(double log_T) { return std::log(std::max(log_T, 1.0)); }
 
+BentLine::Solution late_start_through(std::span<const double> T, std::span<const double> means) {
+  const auto starting_at = [&](double log_T0) {
+    return BentLine(T, [=](double x) { return std::log1p(std::exp((log_T0 - x) / 2)); })(means);
+  };
+  const auto cost = [&](double log_T0) {
+    const std::vector<double> residuals = starting_at(log_T0).residuals;
+    return std::inner_product(residuals.begin(), residuals.end(), residuals.begin(), 0.0);
+  };
+  const double first = std::log(T.front()), last = std::log(T.back());
+  return starting_at(least_cost(cost, first - 4, (first + last) / 2));
+}
+
 }  // namespace
 
 PowerLaw fit_power_law(const Window& window) {
@@ -103,6 +115,16 @@ Statistic support_for_log_factor(const Window& window) {
   return support(
       window, [&](auto means) { return log_factor(means).residuals; },
       [&](auto means) { return fading_start(means).residuals; });
+}
+
+LateStart fit_late_start(const Window& window) {
+  const BentLine log_factor(window.T, log_of_log_factor);
+  const auto late_start = [&](auto means) { return late_start_through(window.T, means); };
+  return {
+      jackknife(window.means, [&](auto means) { return std::vector{-late_start(means).line.slope}; })[0],
+      support(
+          window, [&](auto means) { return log_factor(means).residuals; },
+          [&](auto means) { return late_start(means).residuals; })};
 }
 
 }  // namespace perfsweep::rates
