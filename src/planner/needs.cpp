@@ -16,8 +16,9 @@ namespace {
 
 using rates::Shape;
 
-// A shorter window cannot tell a rate from a passing slope.
-constexpr double fewest_decades = 1.9;
+// A shorter window cannot tell a rate from a passing slope, and on a shorter curve a slower term
+// that has begun to show is often missed.
+constexpr double fewest_decades_of_window = 1.9, fewest_decades_of_curve = 2.9;
 // A floor of this share of the last mean will be most of it within a few decades, so it is pursued.
 constexpr double emerging_floor = 0.1;
 // The slowest fall that must be told from a floor loses this much of the mean in a decade.
@@ -116,8 +117,12 @@ class CurveNeeds {
   }
 
   std::optional<Need> of_rate() const {
-    if (decades_of(rate_.window) < fewest_decades && !std::isfinite(rate_.rounding_from)) {
+    const bool can_be_longer = !std::isfinite(rate_.rounding_from);
+    if (can_be_longer && decades_of(rate_.window) < fewest_decades_of_window) {
       return Need{"the rate has held for less than two decades", 0, 1, true};
+    }
+    if (can_be_longer && decades_of(usable_.T) < fewest_decades_of_curve) {
+      return Need{"the curve is shorter than three decades", 0, 1, true};
     }
     const auto floored = rates::fit_with_floor(rates::candidate_windows(usable_.window()));
     if (floored && floored->floor.estimate().low > 0 &&

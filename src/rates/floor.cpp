@@ -28,6 +28,13 @@ class FlatteningLaws {
     std::vector<double> residuals;
   };
 
+  struct PowerOfLog {
+    // log T + c and the law's value, at the largest T.
+    double last_log, last_value;
+    double q;
+    std::vector<double> residuals;
+  };
+
   // A weight is one over the mean's squared relative error. The errors are smoothed by a power of
   // T, since each is itself noisy, and are at least the ½% by which a law may be wrong anyway.
   explicit FlatteningLaws(const Window& window) : x_(logarithms(window.T)) {
@@ -65,16 +72,17 @@ class FlatteningLaws {
             std::move(residuals)};
   }
 
-  // The residuals of mean = a (log T + c)^(−q). As c grows, this law becomes a plain power.
-  std::vector<double> power_of_log(std::span<const double> means) const {
+  // mean = a (log T + c)^(−q). As c grows, this law becomes a plain power.
+  PowerOfLog power_of_log(std::span<const double> means) const {
     const std::size_t size = x_.size();
     const std::vector<double> y = logarithms(means);
     std::vector<double> z(size), residuals(size);
+    double q = 0;
     // The search is over log(log T + c) at the window's first T.
     const auto cost = [&](double first) {
       const double origin = x_[0] - std::exp(first);
       for (std::size_t i = 0; i < size; ++i) z[i] = std::log(x_[i] - origin);
-      const double q = std::max(-fit_line(z, y, weights_).slope, slowest_rival_log_power);
+      q = std::max(-fit_line(z, y, weights_).slope, slowest_rival_log_power);
       double sum = 0, total = 0;
       for (std::size_t i = 0; i < size; ++i) {
         residuals[i] = y[i] + q * z[i];
@@ -85,7 +93,7 @@ class FlatteningLaws {
       return squares(residuals);
     };
     cost(least_cost(cost, -1, 7));
-    return residuals;
+    return {std::exp(z.back()), std::exp(y.back() - residuals.back()), q, std::move(residuals)};
   }
 
  private:
@@ -145,7 +153,8 @@ bool rejects_falling_laws(const Window& window) {
     return false;
   // A power of log T can lie so close to a floored law that only chance would part them. Means
   // beyond the floored law are such chance, so they count for no more than means on it.
-  const Statistic log_power = against([&](auto means) { return laws.power_of_log(means); });
+  const Statistic log_power =
+      against([&](auto means) { return laws.power_of_log(means).residuals; });
   return rejects_rival(log_power, log_power_level) && log_power.margin(2 * log_power_level) < 1;
 }
 
@@ -189,13 +198,17 @@ Forecast forecast(const Window& window, double T) {
              law.slow_term * std::pow(stretch, -slow_decay);
     };
     const FlatteningLaws::TwoPowers floored = laws.two_powers(means, 0);
-    // Over a long level stretch the rival can only fit by a negative term, and then falls too
-    // little.
-    return std::vector{
-        extended(floored, 0),
-        std::min(
-            extended(laws.two_powers(means, slowest_rival_decay), slowest_rival_decay),
-            (floored.fast_term + floored.slow_term) * std::pow(stretch, -slowest_rival_decay))};
+    const FlatteningLaws::PowerOfLog of_log = laws.power_of_log(means);
+    // A rival fits a long level stretch only by falling too little, so each must fall at least as
+    // T^(−0.1) or 1/log T would from the last mean.
+    const double last = floored.fast_term + floored.slow_term;
+    const double by_power =
+        std::min(extended(laws.two_powers(means, slowest_rival_decay), slowest_rival_decay),
+                 last * std::pow(stretch, -slowest_rival_decay));
+    const double by_log =
+        std::min(of_log.last_value * std::pow(1 + std::log(stretch) / of_log.last_log, -of_log.q),
+                 last * std::log(window.T.back()) / std::log(T));
+    return std::vector{extended(floored, 0), std::max(by_power, by_log)};
   });
   return {both[0], both[1]};
 }
@@ -214,15 +227,16 @@ bool is_rather_power_of_log(const Window& all) {
   const FlatteningLaws laws(window);
   return rejects_rival(
       support(
-          window, [&](auto means) { return laws.power_of_log(means); },
+          window, [&](auto means) { return laws.power_of_log(means).residuals; },
           [&](auto means) { return laws.two_powers(means, 0).residuals; }, laws.weights()),
       0.05);
 }
 
 bool may_be_power_of_log(const Window& window) {
   const FlatteningLaws laws(window);
-  return all_small(jackknife(window.means, [&](auto means) { return laws.power_of_log(means); }),
-                   residual_tolerance, 0.02);
+  return all_small(
+      jackknife(window.means, [&](auto means) { return laws.power_of_log(means).residuals; }),
+      residual_tolerance, 0.02);
 }
 
 }  // namespace perfsweep::rates

@@ -120,11 +120,11 @@ Statistic support_for_log_factor(const Window& window) {
 LateStart fit_late_start(const Window& window) {
   const BentLine log_factor(window.T, log_of_log_factor);
   const auto late_start = [&](auto means) { return late_start_through(window.T, means); };
-  return {
-      jackknife(window.means, [&](auto means) { return std::vector{-late_start(means).line.slope}; })[0],
-      support(
-          window, [&](auto means) { return log_factor(means).residuals; },
-          [&](auto means) { return late_start(means).residuals; })};
+  return {jackknife(window.means,
+                    [&](auto means) { return std::vector{-late_start(means).line.slope}; })[0],
+          support(
+              window, [&](auto means) { return log_factor(means).residuals; },
+              [&](auto means) { return late_start(means).residuals; })};
 }
 
 }  // namespace perfsweep::rates

@@ -47,8 +47,8 @@ LogPowerLaw fit_log_power_law(const Window& window);
 /// The support for a log factor against a start that fades as 1/√T. Both make a curve steepen.
 Statistic support_for_log_factor(const Window& window);
 
-/// mean = scale · T^(−decay) · (1 + √(T₀/T))^(−q), with T₀ in the first half of the window or before
-/// it: a curve that may begin level, and reaches its rate only well after T₀.
+/// mean = scale · T^(−decay) · (1 + √(T₀/T))^(−q), with T₀ in the first half of the window or
+/// before it: a curve that may begin level, and reaches its rate only well after T₀.
 struct LateStart {
   Statistic decay;
   /// The support for a log factor against this law.

@@ -97,3 +97,8 @@ def test_the_paper_page_leads_from_an_idea_to_a_figure_and_a_table(tmp_path):
     execute([sys.executable, "-c", block("docs/paper.md", "python")], tmp_path)
     assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
     assert (tmp_path / "table.tex").read_text().count("\\\\\n") == 1 + 3
+
+
+def test_the_deciding_page_settles_its_question(tmp_path):
+    (tmp_path / "start.toml").write_text(block("docs/deciding.md", "toml"))
+    assert "Settled after" in execute(["bash", "-ec", block("docs/deciding.md", "sh")], tmp_path)

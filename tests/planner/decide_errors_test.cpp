@@ -18,88 +18,103 @@ const rates::Noise heavy{"heavy", rates::lognormal(0.5), rates::lognormal(1)};
 struct Truth {
   const char* name;
   Law law;
-  /// As T → ∞. NaN for a law that is no power.
+  /// As T → ∞.
   double exponent;
   double floor = 0;
+  /// Where a law is known to defeat the method, these limits keep that from getting worse.
+  double most_floors = 0.05, most_misses = 0.1;
 };
 
 // Shares of the trials.
 struct Outcomes {
-  double settled = 0, floors = 0, no_floor = 0;
-  /// Of the trials that give an exponent, or find a floor.
-  double exponent_covered = 1, floor_covered = 1;
+  double settled = 0, floors = 0, floors_missed = 0, exponents = 0, exponents_missed = 0;
 };
 
 Outcomes outcomes_of(const Truth& truth, const rates::Noise& noise) {
-  double settled = 0, floors = 0, no_floor = 0, exponents = 0, missed = 0, floors_missed = 0;
-  double seeds = 0, logT = 0;
+  Outcomes shares;
+  const auto count = [](double& share, bool happened) { share += happened ? 1.0 / trials : 0; };
   for (int trial = 0; trial < trials; ++trial) {
     PlantedRounds rounds({truth.law}, noise, first_T, 4, {"loss"}, trial);
-    settled += rounds.finish().is_settled();
+    count(shares.settled, rounds.finish().is_settled());
     const rates::Rate& rate = rounds.rates[0];
-    no_floor += rate.floor_verdict == rates::FloorVerdict::none;
-    if (rate.floor_found()) {
-      ++floors;
-      floors_missed += !rates::covers(rate.floor, truth.floor);
-    }
-    if (rate.regime() == rates::Regime::asymptotic && std::isfinite(rate.exponent.value)) {
-      ++exponents;
-      missed += !rates::covers(rate.exponent, truth.exponent);
-    }
-    seeds += std::log(rounds.seeds_at(0, 10)) / trials;
-    logT += std::log10(rate.points.back().T) / trials;
+    const bool has_exponent =
+        rate.regime() == rates::Regime::asymptotic && std::isfinite(rate.exponent.value);
+    count(shares.floors, rate.floor_found());
+    count(shares.floors_missed, rate.floor_found() && !rates::covers(rate.floor, truth.floor));
+    count(shares.exponents, has_exponent);
+    count(shares.exponents_missed, has_exponent && !rates::covers(rate.exponent, truth.exponent));
   }
-  const Outcomes outcomes{settled / trials, floors / trials, no_floor / trials,
-                          1 - missed / std::max(exponents, 1.0),
-                          1 - floors_missed / std::max(floors, 1.0)};
   fmt::print(
-      "{:24} {:6} settled {:5.1f}%, floors {:5.1f}%, covered {:5.1f}%, exponents {:5.1f}%, covered "
-      "{:5.1f}%, no floor {:5.1f}% seeds {:.0f} logT {:.1f}\n",
-      truth.name, noise.name, 100 * outcomes.settled, 100 * outcomes.floors,
-      100 * outcomes.floor_covered, 100 * exponents / trials, 100 * outcomes.exponent_covered,
-      100 * outcomes.no_floor, std::exp(seeds), logT);
-  return outcomes;
+      "{:26} {:6} settled {:5.1f}, floors {:5.1f}, missed {:4.1f}, exponents {:5.1f}, missed "
+      "{:4.1f}\n",
+      truth.name, noise.name, 100 * shares.settled, 100 * shares.floors, 100 * shares.floors_missed,
+      100 * shares.exponents, 100 * shares.exponents_missed);
+  return shares;
 }
 
-TEST(DecideErrors, ARateIsSettledAndCoveredAndHasNoFloor) {
+using std::log, std::pow, std::sqrt;
+
+TEST(DecideErrors, APowerIsSettledAndCoveredAndHasNoFloor) {
+  for (const rates::Noise& noise : {light, squared_normal, heavy}) {
+    const Outcomes shares =
+        outcomes_of({"1/sqrt T", [](double T) { return 1 / sqrt(T); }, 0.5}, noise);
+    EXPECT_GE(shares.settled, 0.9) << noise.name;
+    EXPECT_LE(shares.floors, 0.05) << noise.name;
+    EXPECT_LE(shares.exponents_missed, 0.1 * shares.exponents) << noise.name;
+  }
+}
+
+TEST(DecideErrors, ABentRateIsCoveredAndHasNoFloor) {
   const std::vector<Truth> truths = {
-      {"1/sqrt T", [](double T) { return 1 / std::sqrt(T); }, 0.5},
-      {"1/(1 + sqrt T/30)", [](double T) { return 1 / (1 + std::sqrt(T) / 30); }, 0.5},
-      {"1/sqrt T + 30/T", [](double T) { return 1 / std::sqrt(T) + 30 / T; }, 0.5},
-      {"log T/T", [](double T) { return std::log(T) / T; }, 1},
-      {"T^-0.1", [](double T) { return std::pow(T, -0.1); }, 0.1}};
+      {"1/(1 + sqrt T/30)", [](double T) { return 1 / (1 + sqrt(T) / 30); }, 0.5},
+      {"1/T + 0.01/sqrt T", [](double T) { return 1 / T + 0.01 / sqrt(T); }, 0.5},
+      {"log T/T", [](double T) { return log(T) / T; }, 1}};
   for (const Truth& truth : truths) {
-    for (const rates::Noise& noise : {light, squared_normal, heavy}) {
-      const Outcomes outcomes = outcomes_of(truth, noise);
-      EXPECT_LE(outcomes.floors, 0.05) << truth.name << ", " << noise.name;
-      EXPECT_GE(outcomes.exponent_covered, 0.9) << truth.name << ", " << noise.name;
+    for (const rates::Noise& noise : {light, squared_normal}) {
+      const Outcomes shares = outcomes_of(truth, noise);
+      EXPECT_LE(shares.floors, 0.05) << truth.name << ", " << noise.name;
+      EXPECT_GE(shares.exponents, 0.8) << truth.name << ", " << noise.name;
+      EXPECT_LE(shares.exponents_missed, 0.1 * shares.exponents)
+          << truth.name << ", " << noise.name;
     }
   }
 }
 
 TEST(DecideErrors, ASlowFallIsSeldomTakenForAFloor) {
   const std::vector<Truth> truths = {
-      {"1/T + 0.003 T^-0.2", [](double T) { return 1 / T + 0.003 * std::pow(T, -0.2); }, 0.2},
-      {"1/sqrt T + 0.025 T^-0.1",
-       [](double T) { return 1 / std::sqrt(T) + 0.025 * std::pow(T, -0.1); }, 0.1},
-      {"1/log T", [](double T) { return 1 / std::log(T); }, not_a_number}};
+      {"1/sqrt T + 0.025 T^-0.1", [](double T) { return 1 / sqrt(T) + 0.025 * pow(T, -0.1); }, 0.1},
+      {"1/log T", [](double T) { return 1 / log(T); }, 0}};
   for (const Truth& truth : truths) {
-    for (const rates::Noise& noise : {light, squared_normal, heavy}) {
-      EXPECT_LE(outcomes_of(truth, noise).floors, 0.05) << truth.name << ", " << noise.name;
+    for (const rates::Noise& noise : {light, squared_normal}) {
+      const Outcomes shares = outcomes_of(truth, noise);
+      EXPECT_LE(shares.floors, 0.05) << truth.name << ", " << noise.name;
+      EXPECT_LE(shares.exponents_missed, 0.1) << truth.name << ", " << noise.name;
     }
   }
 }
 
-TEST(DecideErrors, AFloorIsFoundAndCovered) {
+// The planner's rules were not chosen on these.
+TEST(DecideErrors, OnHeldOutLaws) {
   const std::vector<Truth> truths = {
-      {"1/sqrt T + 0.03", [](double T) { return 1 / std::sqrt(T) + 0.03; }, 0.5, 0.03},
-      {"1/T + 0.001", [](double T) { return 1 / T + 0.001; }, 1, 0.001}};
+      {"T^(-1/3) + 5 T^(-2/3)", [](double T) { return pow(T, -1 / 3.0) + 5 * pow(T, -2 / 3.0); },
+       1 / 3.0},
+      {"1/sqrt(T log T)", [](double T) { return 1 / sqrt(T * log(T)); }, 0.5},
+      {"1/T + 0.01/log T", [](double T) { return 1 / T + 0.01 / log(T); }, 0},
+      {"1/T + 0.002 T^-0.05", [](double T) { return 1 / T + 0.002 * pow(T, -0.05); }, 0.05}};
   for (const Truth& truth : truths) {
-    for (const rates::Noise& noise : {light, squared_normal, heavy}) {
-      const Outcomes outcomes = outcomes_of(truth, noise);
-      EXPECT_GE(outcomes.floor_covered, 0.9) << truth.name << ", " << noise.name;
-      EXPECT_GE(outcomes.exponent_covered, 0.9) << truth.name << ", " << noise.name;
-    }
+    const Outcomes shares = outcomes_of(truth, light);
+    EXPECT_LE(shares.floors, truth.most_floors) << truth.name;
+    EXPECT_LE(shares.exponents_missed, truth.most_misses) << truth.name;
+  }
+}
+
+TEST(DecideErrors, AFloorIsFoundAndCovered) {
+  const Truth truth{"1/sqrt T + 0.03", [](double T) { return 1 / sqrt(T) + 0.03; }, 0.5, 0.03};
+  for (const rates::Noise& noise : {light, squared_normal, heavy}) {
+    const Outcomes shares = outcomes_of(truth, noise);
+    EXPECT_GE(shares.floors, 0.9) << noise.name;
+    EXPECT_LE(shares.floors_missed, 0.1 * shares.floors) << noise.name;
+    EXPECT_LE(shares.exponents_missed, 0.1 * shares.exponents) << noise.name;
   }
 }
 

@@ -28,7 +28,9 @@ def test_from_a_transient_start_it_reaches_the_rate_of_the_papers_problem(tmp_pa
     spec = SOURCE / "jobs" / "synthetic-greedy.toml"
     start = ["--set", "grid.seeds=4", "--set", f"grid.T={FIRST_T}", "--set", "grid.epsilon=[0,0.5]"]
     run("run", spec, "-o", tmp_path / "start.h5", *start)
-    assert all(rate["regime"] != "asymptotic" for rate in perfsweep.fit(tmp_path / "start.h5")["rates"])
+    assert all(
+        rate["regime"] != "asymptotic" for rate in perfsweep.fit(tmp_path / "start.h5")["rates"]
+    )
     answer = json.loads(run("decide", spec, "-o", tmp_path / "start.h5", *start, "--json").stdout)
     for rate in answer["fit"]["rates"]:
         assert (rate["regime"], rate["floor_verdict"]) == ("asymptotic", "none")

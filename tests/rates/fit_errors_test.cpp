@@ -146,6 +146,16 @@ std::vector<Sampling> mixed_noises() {
 }
 
 TEST(FitErrors, OnTheLawsAndNoisesOfTheDesign) { expect_few_errors(design_laws, design_noises); }
+TEST(FitErrors, ALateStartIsSeldomTakenForALogFactor) {
+  // The curve's T are from 10 to 10⁵ in the law's own units, so it begins almost level.
+  const auto [missed] = shares([](double T) { return 1 / (1 + sqrt(T / 10) / 30); }, {light, 160},
+                               [](const Window& window) {
+                                 const CurveFit fit = fit_curve(window);
+                                 return std::array{has_rate(fit) && !covers(fit.exponent, 0.5)};
+                               });
+  EXPECT_LE(missed, 0.1);
+}
+
 TEST(FitErrors, OnFurtherNoises) { expect_few_errors(design_laws, further_noises); }
 
 TEST(FitErrors, OnHarderLaws) { expect_few_errors(harder_laws, mixed_noises()); }
