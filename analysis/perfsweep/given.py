@@ -59,20 +59,13 @@ def write_as_given(data: xr.Dataset, path: Path) -> None:
         file.attrs.update(spec=json.dumps(spec), run_variables=" ".join(names))
         file.attrs["perfsweep_format"] = np.int32(1)
         if ROUNDS in data.attrs:
-            file.attrs[ROUNDS] = _without_predictions(data.attrs[ROUNDS])
+            file.attrs[ROUNDS] = json.dumps(json.loads(data.attrs[ROUNDS]) | {"as_given": True})
         file["status"] = status.values.astype(np.int8)
         file["t"] = data["t"].transpose(..., "T", "checkpoint").values.astype(np.int64)
         for name in ("checkpoint", "parameter"):
             file[name] = np.arange(data.sizes.get(name, 1))
         for name, shape in {"kernel": status.shape, "failure": status.shape, **LOG_TABLES}.items():
             file.create_dataset(name, shape, np.int8)
-
-
-def _without_predictions(rounds_json: str) -> str:
-    """`decide` predicted the file's own values, so other values must confirm a floor afresh."""
-    record = json.loads(rounds_json)
-    rounds = [each | {"predictions": []} for each in record["rounds"]]
-    return json.dumps(record | {"metric": "", "rounds": rounds})
 
 
 def _with_all_axes(data: xr.Dataset, axes: list[str]) -> xr.Dataset:

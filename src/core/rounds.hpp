@@ -55,6 +55,8 @@ struct Rounds {
   /// The latest one.
   Question question;
   std::vector<Round> all = {};
+  /// Whether the values come from a Dataset in Python, and may not be those that were predicted.
+  bool as_given = false;
 
   bool operator==(const Rounds&) const = default;
 };

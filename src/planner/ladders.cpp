@@ -15,6 +15,13 @@ std::size_t next_seeds(std::size_t seeds, double factor, std::size_t most) {
   return std::max(seeds, rates::octave_of(rung) < rates::octave_of(most) ? rung : most);
 }
 
+std::size_t fewer_seeds(std::size_t seeds, double share) {
+  std::size_t rung = rates::first_doubled_seeds;
+  while (rung < seeds && !(static_cast<double>(rung) >= share * static_cast<double>(seeds)))
+    rung *= 2;
+  return std::min(rung, seeds);
+}
+
 std::vector<std::int64_t> larger_T(std::int64_t T, std::int64_t largest) {
   std::vector<std::int64_t> rungs;
   const auto climb = [&](std::int64_t rung) {

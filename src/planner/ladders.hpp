@@ -13,6 +13,9 @@ namespace perfsweep::planner {
 /// `seeds` at the limit.
 std::size_t next_seeds(std::size_t seeds, double factor, std::size_t most);
 
+/// The first of 10, 20, 40, … that is at least this share of `seeds`, or else `seeds`.
+std::size_t fewer_seeds(std::size_t seeds, double share);
+
 /// The values after `T` from 1, 3, 10, 30, … and `largest`, each about half a decade after the
 /// last.
 std::vector<std::int64_t> larger_T(std::int64_t T, std::int64_t largest);

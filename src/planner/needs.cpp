@@ -104,7 +104,7 @@ class CurveNeeds {
     // Another decade costs ten times as much, and is a fresh test.
     const double factor = rate_.confirmation.seeds_factor;
     return {"its floor is not confirmed", std::isfinite(factor) ? std::max(factor, 2.0) : 0, 2,
-            !(factor < 10)};
+            !(factor < 10), share_for_floor()};
   }
 
   // The first T decide this exponent, so a larger T does not help. Nor do seeds where the interval
@@ -139,13 +139,23 @@ class CurveNeeds {
 
   // Until the noise is less than the slowest fall, a larger T cannot show a floor either.
   Need of_flattening(const std::string& lack) const {
-    const auto last_two = std::span(usable_.means).last(2);
-    const double noise =
-        rates::jackknife(last_two,
-                         [](auto means) { return std::vector{std::log(means[1] / means[0])}; })[0]
-            .margin();
-    const double excess = noise / slowest_fall;
-    return {lack, std::max(squared(excess), 2.0), 2, excess < 1};
+    const double excess = noise_of_last_fall() / slowest_fall;
+    return {lack, std::max(squared(excess), 2.0), 2, excess < 1, share_for_floor()};
+  }
+
+  double noise_of_last_fall() const {
+    const auto fall = [](auto means) { return std::vector{std::log(means[1] / means[0])}; };
+    return rates::jackknife(std::span(usable_.means).last(2), fall)[0].margin();
+  }
+
+  // Seeds that were cheap at small T may be far more than a floor needs. Those that go on must keep
+  // the noise at half of the slowest fall, and the exponent's within the tolerance. If they prove
+  // too few, adding the rest later costs no more.
+  double share_for_floor() const {
+    const auto law = rates::fit_with_floor(rates::candidate_windows(usable_.window()));
+    if (!law) return 1;
+    return std::fmax(squared(2 * noise_of_last_fall() / slowest_fall),
+                     squared(law->decay.margin() / question_.tolerance));
   }
 
   // For an interval that is `excess` times too wide. Its noise shrinks as 1/√seeds, and about as

@@ -18,6 +18,8 @@ struct Need {
   int half_decades = 0;
   /// Where both can help, whether a larger T buys more for its cost.
   bool prefers_T = false;
+  /// The share of the curve's seeds that is enough at a larger T.
+  double seeds_share = 1;
 };
 
 /// Nothing if the curve's exponent is known to the tolerance, and its floor is found or bounded.

@@ -147,7 +147,7 @@ class Planner {
     for (const std::int64_t T : larger_T(grid_.T[cells.back().T], question_.largest_T)) {
       if (std::ssize(added) == need.half_decades || !scope_.has_T(curve, T)) break;
       added.push_back(T);
-      want(curve, T, seeds_of(cells));
+      want(curve, T, fewer_seeds(seeds_of(cells), need.seeds_share));
     }
     if (added.empty()) return false;
     if (auto prediction =
@@ -165,7 +165,8 @@ class Planner {
       const std::int64_t last_T = grid_.T[cells.back().T];
       std::vector<std::int64_t> added = larger_T(last_T, 100 * last_T);
       added.resize(need.half_decades);
-      for (const std::int64_t T : added) open.steps += seeds * steps_at(cells.front(), T);
+      const auto going_on = static_cast<double>(fewer_seeds(seeds_of(cells), need.seeds_share));
+      for (const std::int64_t T : added) open.steps += going_on * steps_at(cells.front(), T);
       open.T = static_cast<double>(added.back());
     } else if (need.seeds_factor > 0) {
       open.seeds = std::ceil(seeds * std::max(need.seeds_factor, 2.0));

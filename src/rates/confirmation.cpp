@@ -92,6 +92,7 @@ std::optional<Prediction> predict(const Sweep& sweep, const std::string& metric,
 Confirmation confirm_floor(const Sweep& sweep, const std::string& metric, const Place& curve,
                            const UsableMeans& usable) {
   const Rounds* rounds = sweep.rounds();
+  if (rounds->as_given) return confirm_by_last_decade(usable);
   const std::map<std::string, std::string> name = name_of(sweep, curve);
   std::optional<Prediction> last;
   double attempt = 0;

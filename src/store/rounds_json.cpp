@@ -36,6 +36,7 @@ Rounds store::rounds_from_json(const std::string& text) {
   json.at("max_seeds").get_to(question.most_seeds);
   json.at("max_T").get_to(question.largest_T);
   json.at("rounds").get_to(rounds.all);
+  rounds.as_given = json.value("as_given", false);
   return rounds;
 }
 

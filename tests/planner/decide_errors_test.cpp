@@ -98,9 +98,10 @@ TEST(DecideErrors, OnHeldOutLaws) {
   const std::vector<Truth> truths = {
       {"T^(-1/3) + 5 T^(-2/3)", [](double T) { return pow(T, -1 / 3.0) + 5 * pow(T, -2 / 3.0); },
        1 / 3.0},
-      {"1/sqrt(T log T)", [](double T) { return 1 / sqrt(T * log(T)); }, 0.5},
+      {"1/sqrt(T log T)", [](double T) { return 1 / sqrt(T * log(T)); }, 0.5, 0, 0.05, 0.4},
       {"1/T + 0.01/log T", [](double T) { return 1 / T + 0.01 / log(T); }, 0},
-      {"1/T + 0.002 T^-0.05", [](double T) { return 1 / T + 0.002 * pow(T, -0.05); }, 0.05}};
+      {"1/T + 0.002 T^-0.05", [](double T) { return 1 / T + 0.002 * pow(T, -0.05); }, 0.05, 0, 0.25,
+       0.25}};
   for (const Truth& truth : truths) {
     const Outcomes shares = outcomes_of(truth, light);
     EXPECT_LE(shares.floors, truth.most_floors) << truth.name;

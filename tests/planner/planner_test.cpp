@@ -64,6 +64,13 @@ TEST(Planner, OnlyTheOpenCurveGetsALargerTOnAllItsSeeds) {
   EXPECT_EQ(plan.round.steps, 3e6);
 }
 
+TEST(Planner, AFloorIsTestedOnNoMoreSeedsThanItNeeds) {
+  const Plan plan = PlantedRounds({floored}, shared_only, long_T, 160).plan();
+  EXPECT_THAT(wanted(plan, 0), ElementsAre(std::pair(300'000, 10), std::pair(1'000'000, 10)));
+  const Plan noisy = PlantedRounds({floored}, rates::squared_normal, long_T, 1280).plan();
+  EXPECT_EQ(wanted(noisy, 0).at(300'000), 1280);
+}
+
 TEST(Planner, AnOpenCheckGetsSeedsInItsOwnCellAlone) {
   const Question question{"loss", {}, "(T == 1000 ? 1 : 10) / sqrt(T)", "loss"};
   const Plan plan = PlantedRounds({root}, shared_only, long_T, 10, question).plan();

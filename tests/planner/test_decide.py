@@ -3,9 +3,9 @@
 import json
 
 import pytest
+from decided import FIRST_T, QUICK, RING, decide, rates_by
 
 import perfsweep
-from decided import FIRST_T, QUICK, RING, decide, rates_by
 from program import SOURCE, run, status
 
 

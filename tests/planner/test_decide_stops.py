@@ -4,10 +4,11 @@ import os
 import random
 import signal
 import time
+from pathlib import Path
 
 import xarray as xr
-
 from decided import RING, decide
+
 from program import mpirun, run, started, status
 
 
@@ -17,9 +18,8 @@ def assert_same_contents(file, expected):
 
 
 def kill_every_rank(launcher):
-    with open(f"/proc/{launcher.pid}/task/{launcher.pid}/children") as children:
-        for rank in children.read().split():
-            os.kill(int(rank), signal.SIGKILL)
+    for rank in Path(f"/proc/{launcher.pid}/task/{launcher.pid}/children").read_text().split():
+        os.kill(int(rank), signal.SIGKILL)
     launcher.wait()
 
 

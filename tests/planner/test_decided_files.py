@@ -7,9 +7,9 @@ import h5py
 import numpy as np
 import pytest
 import xarray as xr
+from decided import RING
 
 import perfsweep
-from decided import RING
 from program import run, status, sweep
 
 
@@ -31,7 +31,7 @@ def test_cells_that_nobody_asked_for_take_no_room(ring):
     with h5py.File(ring.file) as file:
         assert np.mean(file["status"][...] == 4) > 0.3
         assert file["sps"].id.get_storage_size() == 0
-        assert len(file["log/packed/sps"]) == status(ring.file)["done"]
+        assert len(file["log/packed/sps"]) == status(ring.file)["done"] * len(file["checkpoint"])
     rows = list(csv.DictReader(run("export", ring.file).stdout.splitlines()))
     assert len(rows) == status(ring.file)["done"]
 

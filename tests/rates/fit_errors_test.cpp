@@ -76,7 +76,7 @@ const std::vector<FallingLaw> harder_laws = {
     {"(log T)^2 T^-0.7", 0.7, [](double T) { return pow(log(T), 2) * pow(T, -0.7); }, 0.05, 0.4},
     {"1/(T log T)", 1, [](double T) { return 1 / (T * log(T)); }},
     {"log log T/T", 1, [](double T) { return log(log(T)) / T; }},
-    {"(T + 1000)^-0.5", 0.5, [](double T) { return 1 / sqrt(T + 1000); }, 0.05, 0.15},
+    {"(T + 1000)^-0.5", 0.5, [](double T) { return 1 / sqrt(T + 1000); }},
     {"1/T + exp(-T/1000)", 1, [](double T) { return 1 / T + exp(-T / 1000); }},
     {"(1 + 0.2 sin(2 log T))/sqrt T", 0.5,
      [](double T) { return (1 + 0.2 * std::sin(2 * log(T))) / sqrt(T); }},
