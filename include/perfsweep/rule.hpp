@@ -32,6 +32,8 @@ struct Step {
   /// Each run's seed.
   std::span<const std::uint64_t> seeds;
   const Interruption& interruption;
+  /// Whether θ is rounded to float32 afterwards, so that its move needs no more digits.
+  bool is_single = false;
 
   /// The usual query: θ itself, under the current deployment.
   Query here() const { return {theta, deployed}; }

@@ -60,6 +60,9 @@ class Stepper::RuleDriver {
     std::optional<kernels::FlushDenormals> flush;
     if (variant_.target != Target::reference) flush.emplace();
     const Method& method = variant_.method;
+    const bool is_plain =
+        method.rule == plain_sgd && !method.has_memory() && !variant_.domain.constrained();
+    if (is_plain && oracle_->descend(segment, theta_, deployed_)) return;
     const std::size_t batches = variant_.demands.batches;
     const std::size_t draws =
         std::isinf(method.batch) ? 0 : batches * static_cast<std::size_t>(method.batch);
@@ -76,7 +79,7 @@ class Stepper::RuleDriver {
         each([](double& sum, double theta) { sum += theta; }, theta_sum_, theta_);
       oracle_->begin_step({steps_done * draws, batches, rows, i * draws}, threads);
       rule_->step({steps_done + 1, segment.gamma[i], theta_, responds_to, *oracle_, variant_.domain,
-                   seeds_, interruption});
+                   seeds_, interruption, variant_.is_single()});
       project();
       if (variant_.is_single()) round_to_single();
     }

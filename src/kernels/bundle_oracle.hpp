@@ -29,6 +29,11 @@ class BundleOracle : public Oracle {
     draws_ = draws;
     threads_ = threads;
   }
+  /// Takes a segment's steps of `sgd` without a constraint or a memory, if it has a faster way than
+  /// the rule's. It says whether it did.
+  virtual bool descend(const Segment& /*segment*/, Array& /*theta*/, Array& /*deployed*/) {
+    return false;
+  }
 
  protected:
   BundleOracle(std::span<const RunKey> runs, std::size_t lanes, std::size_t parameters)

@@ -100,8 +100,10 @@ class ChunkedKernel::ChunkedOracle final : public BundleOracle {
 
   void add_up(const Query& query, const Batch& batch, std::size_t run, Team& team) {
     pack(query.theta, run, theta_);
-    pack(query.deployed, run, deployed_);
-    const PackedQuery packed{theta_.data(), deployed_.data(), runs_[run].epsilon};
+    const bool is_greedy = &query.deployed == &query.theta;
+    if (!is_greedy) pack(query.deployed, run, deployed_);
+    const PackedQuery packed{theta_.data(), (is_greedy ? theta_ : deployed_).data(),
+                             runs_[run].epsilon};
     std::span<const std::uint32_t> draws;
     if (batch.rows != nullptr) draws = {batch.rows[run] + batch.first, batch.count};
     const auto sum = [&] { team.sum({&packed, 1}, draws); };

@@ -6,6 +6,17 @@
 #include "program/gradient.hpp"
 
 namespace perfsweep::kernels {
+namespace {
+
+program::Program sgd_step_of(const program::Program& gradient) {
+  using enum CompiledProblem::Input;
+  program::Builder builder({gradient.inputs[theta], gradient.inputs[deployed], 1, 1});
+  const program::Term slope = builder.call(
+      gradient, {builder.input(theta), builder.input(deployed), builder.input(epsilon)})[0];
+  return builder.finish({builder.input(theta) - builder.input(gamma) * slope});
+}
+
+}  // namespace
 
 CompiledProblem::CompiledProblem(Arithmetic arithmetic, const program::Formulas& formulas)
     : arithmetic(arithmetic),
@@ -30,6 +41,7 @@ CompiledProblem::CompiledProblem(Arithmetic arithmetic, const program::Formulas&
   gradient = builder.finish({slope});
   loss = builder.finish({value});
   everything = builder.finish({slope, value, correct});
+  if (!on_rows) sgd_step = sgd_step_of(gradient);
   if (formulas.risk) {
     const Term risk =
         builder.call(*formulas.risk, {inputs[theta], inputs[deployed], inputs[epsilon]}).at(0);

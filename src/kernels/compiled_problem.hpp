@@ -10,7 +10,7 @@ namespace perfsweep::kernels {
 /// A problem's formulas, joined into the programs that answer an oracle's queries. Each takes θ,
 /// the deployed model, ε and, for a classifier, a row with its label.
 struct CompiledProblem {
-  enum Input : std::size_t { theta, deployed, epsilon, row };
+  enum Input : std::size_t { theta, deployed, epsilon, row, gamma = row };
 
   CompiledProblem(Arithmetic arithmetic, const program::Formulas& formulas);
 
@@ -21,6 +21,8 @@ struct CompiledProblem {
   program::Program gradient, loss, everything;
   /// ∇₁J and J, where the problem has a formula for them.
   std::optional<program::Program> expectation;
+  /// θ − γ∇ℓ, for a problem without rows. It takes γ after ε.
+  std::optional<program::Program> sgd_step;
   /// How many lanes suit the cache.
   std::size_t lanes;
 };

@@ -13,7 +13,8 @@ namespace perfsweep::kernels {
 namespace {
 
 using program::Op;
-using Xbyak::Ymm;
+/// A vector register of either width.
+using Register = Xbyak::Xmm;
 
 bool is_fusable(const Instruction& instruction) {
   using enum Op;
@@ -40,7 +41,8 @@ std::vector<std::size_t> last_readers(std::span<const Instruction> instructions,
   return last;
 }
 
-/// Writes AVX2 code. In a loop, rdx is the offset within a whole array, and rcx that within a row.
+/// Writes AVX2 or AVX-512 code. In a loop, rdx is the offset within a whole array, and rcx that
+/// within a row.
 class Loops : public Xbyak::CodeGenerator {
  public:
   Loops(std::span<const Instruction> instructions, std::span<const void* const> outputs,
@@ -49,7 +51,10 @@ class Loops : public Xbyak::CodeGenerator {
         instructions_(instructions),
         last_reader_(last_readers(instructions, outputs)),
         width_(instruction_set(arithmetic).width),
-        number_size_(arithmetic.number_size()) {
+        number_size_(arithmetic.number_size()),
+        has_masks_(arithmetic.target == Target::avx512),
+        vector_bytes_(has_masks_ ? 64 : 32),
+        result_registers_(has_masks_ ? 28 : 12) {
     for (const Instruction& instruction : instructions) own_arrays_.insert(instruction.result);
     write_constant(zero_, 0);
     write_constant(one_, 1);
@@ -69,9 +74,6 @@ class Loops : public Xbyak::CodeGenerator {
 
  private:
   static constexpr std::size_t most_bytes_each = 1024;
-  static constexpr int vector_bytes = 32;
-  /// The registers after these hold an instruction's operands and its intermediate value.
-  static constexpr int result_registers = 12;
 
   /// Instructions whose results have one size, and the most of those that are in use at once.
   struct Stretch {
@@ -88,7 +90,7 @@ class Loops : public Xbyak::CodeGenerator {
       const Instruction& next = instructions_[end];
       releases.erase(end);
       if (!is_fusable(next) || next.count != leader.count || next.lanes != leader.lanes ||
-          std::ssize(releases) == result_registers) {
+          std::ssize(releases) == result_registers_) {
         break;
       }
       releases.insert(std::max(last_reader_[end], end + 1));
@@ -102,8 +104,8 @@ class Loops : public Xbyak::CodeGenerator {
     const std::size_t row_length = leader.lanes == 1 ? width_ : leader.lanes;
     // Several vectors go through each operation together, which hides its latency.
     int vectors = 4;
-    while (vectors * stretch.registers > result_registers ||
-           row_length * number_size_ % (vector_bytes * vectors) != 0)
+    while (vectors * stretch.registers > result_registers_ ||
+           row_length * number_size_ % (vector_bytes_ * vectors) != 0)
       vectors /= 2;
     pointers_.clear();
     align(32);
@@ -112,8 +114,8 @@ class Loops : public Xbyak::CodeGenerator {
     xor_(ecx, ecx);
     L(next_vector);
     write_body(stretch, vectors);
-    add(edx, vector_bytes * vectors);
-    add(ecx, vector_bytes * vectors);
+    add(edx, vector_bytes_ * vectors);
+    add(ecx, vector_bytes_ * vectors);
     cmp(ecx, row_length * number_size_);
     jb(next_vector, T_NEAR);
     cmp(edx, leader.count * number_size_);
@@ -140,7 +142,7 @@ class Loops : public Xbyak::CodeGenerator {
     for (std::size_t i = stretch.first; i < stretch.end; ++i) {
       const Instruction& instruction = instructions_[i];
       const auto register_of = [&](auto entry, int vector) {
-        return Ymm(static_cast<int>(entry - held.begin()) * vectors + vector);
+        return vector_register(static_cast<int>(entry - held.begin()) * vectors + vector);
       };
       const auto operand = [&](int side, int vector) {
         const Instruction::Operand& wanted = instruction.operands.at(side);
@@ -150,21 +152,21 @@ class Loops : public Xbyak::CodeGenerator {
         if (found != held.end()) return register_of(found, vector);
         const Xbyak::Reg64 array = point_to(wanted.values, &wanted.values);
         const Xbyak::Reg64& offset = wanted.row_step == 0 ? rcx : rdx;
-        vmovupd(Ymm(result_registers + side),
-                wanted.is_uniform ? ptr[array] : ptr[array + offset + vector * vector_bytes]);
-        return Ymm(result_registers + side);
+        vmovups(vector_register(result_registers_ + side),
+                wanted.is_uniform ? ptr[array] : ptr[array + offset + vector * vector_bytes_]);
+        return vector_register(result_registers_ + side);
       };
       const auto free =
           std::ranges::find_if(held, [i](const auto& entry) { return entry.second <= i; });
       for (int vector = 0; vector < vectors; ++vector) {
-        std::array<Ymm, 3> operands;
+        std::array<Register, 3> operands;
         for (int side = 0; side < std::ssize(instruction.node->operands); ++side) {
           operands.at(side) = operand(side, vector);
         }
         write_operation(instruction.node->op, register_of(free, vector), operands);
         if (last_reader_[i] < stretch.end) continue;
         const Xbyak::Reg64 array = point_to(instruction.result, &instruction.result);
-        vmovupd(ptr[array + rdx + vector * vector_bytes], register_of(free, vector));
+        vmovups(ptr[array + rdx + vector * vector_bytes_], register_of(free, vector));
       }
       *free = {instruction.result, last_reader_[i]};
     }
@@ -172,15 +174,15 @@ class Loops : public Xbyak::CodeGenerator {
 
   /// As `compute` in elementwise-inl.hpp. The result's register may be an operand's. Operations on
   /// bits serve both precisions.
-  void write_operation(Op op, const Ymm& result, const std::array<Ymm, 3>& operands) {
+  void write_operation(Op op, const Register& result, const std::array<Register, 3>& operands) {
     const auto& [a, b, c] = operands;
-    const Ymm& spare = ymm15;
+    const Register spare = vector_register(result_registers_ + 3);
     const bool wide = is_double();
     switch (op) {
       case Op::negative:
         return vxorpd(result, a, every_lane(minus_zero_));
       case Op::absolute:
-        vmovupd(spare, every_lane(minus_zero_));
+        vmovups(spare, every_lane(minus_zero_));
         return vandnpd(result, spare, a);
       case Op::sqrt:
         return wide ? vsqrtpd(result, a) : vsqrtps(result, a);
@@ -200,30 +202,55 @@ class Loops : public Xbyak::CodeGenerator {
         // These give b if either is NaN.
         if (op == Op::maximum) wide ? vmaxpd(spare, a, b) : vmaxps(spare, a, b);
         if (op == Op::minimum) wide ? vminpd(spare, a, b) : vminps(spare, a, b);
-        write_comparison(unordered, ymm14, a, a);
-        return vblendvps(result, spare, a, ymm14);
+        return write_choice(unordered, a, a, result, a, spare);
       case Op::chain:
-        write_comparison(equal, spare, a, every_lane(zero_));
+        write_comparison(unequal, spare, a, every_lane(zero_));
         write_operation(Op::multiply, result, operands);
-        return vandnpd(result, spare, result);
+        return write_where_true(spare, result, result);
       case Op::where:
-        write_comparison(equal, spare, a, every_lane(zero_));
-        return vblendvps(result, b, c, spare);
+        return write_choice(equal, a, every_lane(zero_), result, c, b);
       default:
-        write_comparison(op == Op::less    ? less
-                         : op == Op::equal ? equal
-                                           : less_equal,
-                         result, a, b);
-        return vandpd(result, result, every_lane(one_));
+        write_comparison(op == Op::less ? less : op == Op::equal ? equal : less_equal, spare, a, b);
+        return write_where_true(spare, result, every_lane(one_));
     }
   }
 
   /// The processor's numbers for the comparisons that NaN does not make signal.
-  enum Comparison : std::uint8_t { equal = 0, unordered = 3, less = 17, less_equal = 18 };
+  enum Comparison : std::uint8_t {
+    equal = 0,
+    unordered = 3,
+    unequal = 4,
+    less = 17,
+    less_equal = 18
+  };
 
-  void write_comparison(Comparison comparison, const Ymm& result, const Ymm& a,
+  /// The outcome goes to a mask register if there are any, and else to `outcome`.
+  void write_comparison(Comparison comparison, const Register& outcome, const Register& a,
                         const Xbyak::Operand& b) {
-    is_double() ? vcmppd(result, a, b, comparison) : vcmpps(result, a, b, comparison);
+    if (has_masks_)
+      return is_double() ? vcmppd(k1, a, b, comparison) : vcmpps(k1, a, b, comparison);
+    is_double() ? vcmppd(outcome, a, b, comparison) : vcmpps(outcome, a, b, comparison);
+  }
+
+  /// `value` where the last comparison was true, and else 0.
+  void write_where_true(const Register& outcome, const Register& result,
+                        const Xbyak::Operand& value) {
+    if (!has_masks_) return vandpd(result, outcome, value);
+    is_double() ? vmovupd(result | k1 | T_z, value) : vmovups(result | k1 | T_z, value);
+  }
+
+  void write_choice(Comparison comparison, const Register& a, const Xbyak::Operand& b,
+                    const Register& result, const Register& if_true, const Register& if_false) {
+    // A maximum has its value in the spare register, and no third operand.
+    const Register outcome = vector_register(result_registers_ + (comparison == unordered ? 2 : 3));
+    write_comparison(comparison, outcome, a, b);
+    if (!has_masks_) return vblendvps(result, if_false, if_true, outcome);
+    is_double() ? vblendmpd(result | k1, if_false, if_true)
+                : vblendmps(result | k1, if_false, if_true);
+  }
+
+  Register vector_register(int number) const {
+    return has_masks_ ? Register(Xbyak::Zmm(number)) : Register(Xbyak::Ymm(number));
   }
 
   /// A register with the address that is kept at `kept_at`. The first arrays of a loop get one for
@@ -249,7 +276,7 @@ class Loops : public Xbyak::CodeGenerator {
 
   void write_constant(Xbyak::Label& label, double value) {
     L(label);
-    for (std::size_t at = 0; at < vector_bytes; at += number_size_) {
+    for (int at = 0; at < vector_bytes_; at += static_cast<int>(number_size_)) {
       is_double() ? dq(std::bit_cast<std::uint64_t>(value))
                   : dd(std::bit_cast<std::uint32_t>(static_cast<float>(value)));
     }
@@ -271,6 +298,10 @@ class Loops : public Xbyak::CodeGenerator {
   std::span<const Instruction> instructions_;
   std::vector<std::size_t> last_reader_;
   std::size_t width_, number_size_;
+  bool has_masks_;
+  int vector_bytes_;
+  /// The registers after these hold an instruction's three operands and its intermediate value.
+  int result_registers_;
   std::deque<Instruction> calls_;
 };
 

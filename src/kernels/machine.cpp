@@ -12,8 +12,11 @@ using program::Op;
 /// Turns nodes into instructions, and gives each result memory that no live array has.
 class Machine::Planner {
  public:
-  Planner(Machine& machine, Arithmetic arithmetic, std::size_t lanes)
-      : machine_(machine), set_(instruction_set(arithmetic)), lanes_(lanes) {}
+  Planner(Machine& machine, Arithmetic arithmetic, std::size_t lanes, Interface interface)
+      : machine_(machine),
+        set_(instruction_set(arithmetic)),
+        lanes_(lanes),
+        converts_(is_single() && interface == Interface::float64) {}
 
   void plan(const program::Program& program, const std::vector<InputKind>& inputs) {
     std::vector<std::size_t> value_of_node;
@@ -97,7 +100,7 @@ class Machine::Planner {
   std::size_t add_input(const Node& node, InputKind kind) {
     const std::size_t input =
         append({&node, nullptr, {}, node.size, kind.shared ? 1 : lanes_, kind.steady});
-    return is_single() ? copy(input, set_.copy_in) : input;
+    return converts_ ? copy(input, set_.copy_in) : input;
   }
 
   std::size_t add(const Node& node, std::vector<std::size_t> operands) {
@@ -133,7 +136,8 @@ class Machine::Planner {
 
   std::size_t as_output(std::size_t number) {
     if (values_[number].lanes < lanes_) number = spread(number, lanes_);
-    return is_single() || values_[number].is_input() ? copy(number, set_.copy_out) : number;
+    if (converts_) return copy(number, set_.copy_out);
+    return values_[number].is_input() && !is_single() ? copy(number, set_.copy_out) : number;
   }
 
   // A steady array is read in every run, so its memory is never shared.
@@ -207,6 +211,7 @@ class Machine::Planner {
   Machine& machine_;
   InstructionSet set_;
   std::size_t lanes_;
+  bool converts_;
   std::vector<Value> values_;
   std::map<std::pair<std::size_t, std::size_t>, std::size_t> spread_values_;
   /// Memory that is free again, by its size.
@@ -215,9 +220,9 @@ class Machine::Planner {
 };
 
 Machine::Machine(const program::Program& program, Arithmetic arithmetic, std::size_t lanes,
-                 const std::vector<InputKind>& inputs, Purpose purpose)
+                 const std::vector<InputKind>& inputs, Purpose purpose, Interface interface)
     : arithmetic_(arithmetic), bound_(inputs.size()), readers_(inputs.size()) {
-  Planner planner(*this, arithmetic, lanes);
+  Planner planner(*this, arithmetic, lanes, interface);
   planner.plan(program, inputs);
   schedule_ = as_they_are(changing_);
   draws_.emplace(arithmetic, purpose, std::move(planner.draw_nodes), lanes);
@@ -240,7 +245,7 @@ std::size_t Machine::footprint(const program::Program& program, Arithmetic arith
   return std::max<std::size_t>(numbers, 1);
 }
 
-void Machine::bind(std::size_t input, const double* values) {
+void Machine::bind(std::size_t input, const void* values) {
   if (std::exchange(bound_[input], values) == values) return;
   for (Instruction::Operand* operand : readers_[input]) operand->values = values;
 }

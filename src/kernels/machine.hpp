@@ -12,7 +12,6 @@ namespace perfsweep::kernels {
 
 /// Runs a program on many runs or samples at once, one in each lane. Every lane goes through the
 /// same operations in the same order, so its bits do not depend on the others, or on their number.
-/// Inputs and outputs are float64 in either precision.
 class Machine {
  public:
   struct InputKind {
@@ -21,6 +20,8 @@ class Machine {
     /// It changes only before `prepare`, so what depends on it alone is not computed in each `run`.
     bool steady = false;
   };
+  /// The type of the numbers in the inputs and the outputs.
+  enum class Interface { float64, own_precision };
   /// Gives the oracle's answer, with the lanes of θ and of the deployed model in arrays. Only a
   /// machine in float64 can ask.
   using AskOracle =
@@ -28,7 +29,8 @@ class Machine {
 
   /// `lanes` is 1 or a whole number of vectors. The program must outlive the machine.
   Machine(const program::Program& program, Arithmetic arithmetic, std::size_t lanes,
-          const std::vector<InputKind>& inputs, Purpose purpose);
+          const std::vector<InputKind>& inputs, Purpose purpose,
+          Interface interface = Interface::float64);
   Machine(const Machine&) = delete;
   Machine& operator=(const Machine&) = delete;
 
@@ -42,13 +44,15 @@ class Machine {
     draws_->set_seeds(seeds, lanes_are_samples);
   }
   /// The values are laid out and padded as in an Array, and are read where they are.
-  void bind(std::size_t input, const double* values);
+  void bind(std::size_t input, const void* values);
   void prepare();
   /// Draws the sample of this number.
   void run(std::uint64_t sample = 0, const AskOracle& ask = {});
-  /// With all its lanes. It lasts until the next `run`, and is never an input's own memory.
-  const double* output(std::size_t number) const {
-    return static_cast<const double*>(outputs_[number]);
+  /// With all its lanes. It lasts until the next `run`. In float64 it is never an input's own
+  /// memory.
+  template <class Real = double>
+  const Real* output(std::size_t number) const {
+    return static_cast<const Real*>(outputs_[number]);
   }
 
  private:
@@ -61,7 +65,7 @@ class Machine {
   Schedule schedule_;
   std::uint64_t runs_ = 0;
   /// For each input, where it is now and the operands that read it.
-  std::vector<const double*> bound_;
+  std::vector<const void*> bound_;
   std::vector<std::vector<Instruction::Operand*>> readers_;
   std::vector<const void*> outputs_;
   std::optional<DrawTable> draws_;

@@ -5,6 +5,7 @@
 
 #include "kernels/bundle_oracle.hpp"
 #include "kernels/denormals.hpp"
+#include "kernels/program_descent.hpp"
 #include "kernels/reference_kernel.hpp"
 #include "kernels/sample_means.hpp"
 #include "kernels/settings.hpp"
@@ -69,6 +70,17 @@ class ProgramOracle final : public BundleOracle {
     }
   }
 
+  bool descend(const Segment& segment, Array& theta, Array& deployed) override {
+    if (batch_ != 1 || !problem_.sgd_step) return false;
+    const auto advance = [&](auto& descent) {
+      if (!descent) descent.emplace(problem_, seeds(), epsilon_);
+      descent->advance(segment, theta, deployed);
+    };
+    problem_.arithmetic.precision == Precision::float64 ? advance(double_descent_)
+                                                        : advance(single_descent_);
+    return true;
+  }
+
  private:
   static constexpr std::size_t large_batch = 64;
 
@@ -80,6 +92,13 @@ class ProgramOracle final : public BundleOracle {
 
   bool is_exact() const { return batch_ == 0 && !problem_.on_rows; }
 
+  std::vector<std::uint64_t> seeds() const {
+    std::vector<std::uint64_t> seeds;
+    seeds.reserve(runs_.size());
+    for (const RunKey& run : runs_) seeds.push_back(run.seed);
+    return seeds;
+  }
+
   static void copy_output(const Machine& machine, std::size_t output, Array& result) {
     std::copy_n(machine.output(output), result.size() * result.lanes(), result.data());
   }
@@ -90,9 +109,7 @@ class ProgramOracle final : public BundleOracle {
       std::vector<Machine::InputKind> kinds(program.inputs.size());
       kinds[CompiledProblem::epsilon].steady = true;
       machine.emplace(program, problem_.arithmetic, bundle().lanes, kinds, Purpose::sample);
-      std::vector<std::uint64_t> seeds;
-      for (const RunKey& run : runs_) seeds.push_back(run.seed);
-      machine->set_seeds(seeds);
+      machine->set_seeds(seeds());
       machine->bind(CompiledProblem::epsilon, epsilon_.data());
       if (problem_.on_rows) machine->bind(CompiledProblem::row, row_.data());
       machine->prepare();
@@ -160,6 +177,8 @@ class ProgramOracle final : public BundleOracle {
   PerRun epsilon_;
   Array row_;
   Runners gradient_, loss_, expectation_;
+  std::optional<ProgramDescent<double>> double_descent_;
+  std::optional<ProgramDescent<float>> single_descent_;
 };
 
 class ProgramKernel final : public Kernel {

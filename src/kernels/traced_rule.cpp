@@ -6,6 +6,7 @@
 #include "kernels/machine.hpp"
 #include "program/evaluate.hpp"
 #include "program/functions.hpp"
+#include "program/reciprocals.hpp"
 
 namespace perfsweep::kernels {
 namespace {
@@ -118,7 +119,10 @@ RuleKind traced_rule(const std::string& name, const RuleRecord& record, Target t
     std::call_once(parsed->once, [&] {
       const std::string& text = record.traced->program_for(
           trace_key(record.keys, context.settings, context.start.size()));
-      parsed->functions = std::make_shared<program::Functions>(program::parse_functions(text));
+      auto functions = std::make_shared<program::Functions>(program::parse_functions(text));
+      program::Program& step = functions->at("step").program;
+      step = program::with_reciprocals(step);
+      parsed->functions = std::move(functions);
     });
     return std::make_unique<TracedRule>(parsed->functions, machine_target, context);
   };

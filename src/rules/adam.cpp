@@ -24,18 +24,25 @@ class Adam : public Rule {
 
   void step(const Step& step) override {
     step.oracle.gradient(step.here(), g_);
+    step.is_single ? move<float>(step) : move<double>(step);
+  }
+
+ private:
+  /// The root and the quotient are most of the work, and take a third as long in float32.
+  template <class Real>
+  void move(const Step& step) {
     const auto n = static_cast<double>(step.n);
     const double rate = step.gamma / (1 - std::pow(b1_, n));
     const double v_scale = 1 / (1 - std::pow(b2_, n));
     const auto update = [=, b1 = b1_, b2 = b2_](double& theta, double& M, double& v, double g) {
       M = b1 * M + (1 - b1) * g;
       v = b2 * v + (1 - b2) * g * g;
-      theta -= rate * M / (std::sqrt(v * v_scale) + 1e-8);
+      theta -= static_cast<Real>(rate * M) /
+               (std::sqrt(static_cast<Real>(v * v_scale)) + static_cast<Real>(1e-8));
     };
     each(update, step.theta, M_, v_, g_);
   }
 
- private:
   double b1_, b2_;
   Array &M_, &v_;
   Array g_;
