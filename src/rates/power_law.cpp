@@ -51,16 +51,17 @@ class BentLine {
 // Below T = e the factor is taken as 1, since log T would reach 0.
 double log_of_log_factor(double log_T) { return std::log(std::max(log_T, 1.0)); }
 
-BentLine::Solution late_start_through(std::span<const double> T, std::span<const double> means) {
-  const auto starting_at = [&](double log_T0) {
-    return BentLine(T, [=](double x) { return std::log1p(std::exp((log_T0 - x) / 2)); })(means);
+// The best of the bends bend(x − origin), for an origin between two limits.
+BentLine::Solution best_shifted(std::span<const double> T, std::span<const double> means,
+                                double (*bend)(double), double lowest, double highest) {
+  const auto from = [&](double origin) {
+    return BentLine(T, [=](double x) { return bend(x - origin); })(means);
   };
-  const auto cost = [&](double log_T0) {
-    const std::vector<double> residuals = starting_at(log_T0).residuals;
+  const auto cost = [&](double origin) {
+    const std::vector<double> residuals = from(origin).residuals;
     return std::inner_product(residuals.begin(), residuals.end(), residuals.begin(), 0.0);
   };
-  const double first = std::log(T.front()), last = std::log(T.back());
-  return starting_at(least_cost(cost, first - 4, (first + last) / 2));
+  return from(least_cost(cost, lowest, highest));
 }
 
 }  // namespace
@@ -118,13 +119,19 @@ Statistic support_for_log_factor(const Window& window) {
 }
 
 LateStart fit_late_start(const Window& window) {
-  const BentLine log_factor(window.T, log_of_log_factor);
-  const auto late_start = [&](auto means) { return late_start_through(window.T, means); };
+  const double first = std::log(window.T.front()), last = std::log(window.T.back());
+  const auto late_start = [&](auto means) {
+    const auto bend = [](double x) { return std::log1p(std::exp(-x / 2)); };
+    return best_shifted(window.T, means, bend, first - 4, (first + last) / 2);
+  };
+  // A harmonic sum gives log(cT) with c of a few, which the plain log T would fit worse than a
+  // start.
+  const auto log_factor = [&](auto means) {
+    return best_shifted(window.T, means, log_of_log_factor, -3, 0).residuals;
+  };
   return {jackknife(window.means,
                     [&](auto means) { return std::vector{-late_start(means).line.slope}; })[0],
-          support(
-              window, [&](auto means) { return log_factor(means).residuals; },
-              [&](auto means) { return late_start(means).residuals; })};
+          support(window, log_factor, [&](auto means) { return late_start(means).residuals; })};
 }
 
 }  // namespace perfsweep::rates
