@@ -52,5 +52,5 @@ def compare(job: Path) -> None:
 
 
 if __name__ == "__main__":
-    for job in sys.argv[2:] or sorted(JOBS.glob("*.toml")):
-        compare(Path(job))
+    for job in [Path(name) for name in sys.argv[2:]] or sorted(JOBS.glob("*.toml")):
+        compare(job)

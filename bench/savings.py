@@ -16,7 +16,7 @@ from typing import Any
 
 # The floor of `ring` is ε², so each halving of ε takes a T that is 16 times as large.
 EPSILON = [0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8]
-ALL_T = [first * 10**power for power in range(1, 8) for first in (1, 3)]
+ALL_T: list[int] = [first * 10**power for power in range(1, 8) for first in (1, 3)]
 ALL_SEEDS = [4, 5, 7, 10, 14, 20, 28, 40, 56, 80, 112, 160, 224, 320, 448, 640, 896, 1280]
 TOLERANCE = 0.05
 
