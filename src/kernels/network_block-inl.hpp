@@ -10,21 +10,22 @@
 #include <vector>
 
 #include "kernels/math-inl.hpp"
-#include "kernels/product-inl.hpp"
+#include "kernels/product_pairs-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace perfsweep::kernels::HWY_NAMESPACE {
 
 /// The activations and slopes of up to `capacity` rows, as matrices of units × rows. A layer's
 /// input ends in a unit that is always 1, so its biases are just the last row of its weights.
-/// With a capacity of 1 the matrices are plain vectors, and the units take the lanes.
+/// With a capacity of 1 the matrices are plain vectors, and the units take the lanes. In float32,
+/// rows that would fill half a vector have two units in each.
 template <class Real>
 class NetworkBlock {
  public:
   NetworkBlock(const NetworkKernelSettings& settings, const Rows& rows, std::size_t capacity)
       : settings_(settings),
         rows_(rows),
-        stride_(capacity == 1 ? 1 : padded<Real>(capacity)),
+        stride_(stride_for(capacity)),
         given_(matrix(settings.features)),
         shifted_(given_),
         labels_(stride_ + N) {
@@ -65,6 +66,7 @@ class NetworkBlock {
       Product<Real> shift = through_weights(layers_[0], deployed, shifted_.data());
       shift.addend = given_.data();
       multiply_back(shift);
+      if (paired()) renew_ones(shifted_.data(), settings_.features);
       for (const std::size_t j : fixed_features_)
         std::copy_n(&given_[j * stride_], count, &shifted_[j * stride_]);
       inputs_ = shifted_.data();
@@ -95,13 +97,12 @@ class NetworkBlock {
                                                layer.outputs},
                                  lookahead_);
       } else {
-        multiply<Order::by_columns>(Product<Real>{weights(layer, theta),
-                                                  {inputs, stride_},
-                                                  {values, stride_},
-                                                  layer.outputs,
-                                                  layer.inputs + 1,
-                                                  count},
-                                    lookahead_);
+        multiply_rows<Order::by_columns>({weights(layer, theta),
+                                          {inputs, stride_},
+                                          {values, stride_},
+                                          layer.outputs,
+                                          layer.inputs + 1,
+                                          count});
       }
       if (&layer != &layers_.back()) activate(layer);
       inputs = values;
@@ -160,6 +161,17 @@ class NetworkBlock {
   /// How many hold the logits of the last `forward`.
   std::size_t vectors() const { return padded<Real>(count_) / N; }
   bool single() const { return stride_ == 1; }
+  bool paired() const { return multiplies_pairs<Real> && stride_ == N / 2; }
+
+  static std::size_t stride_for(std::size_t capacity) {
+    if (capacity == 1) return 1;
+    return multiplies_pairs<Real> && capacity <= N / 2 ? N / 2 : padded<Real>(capacity);
+  }
+
+  /// Where a vector holds several units, the last one may overwrite the constant unit.
+  void renew_ones(Real* values, std::size_t units) const {
+    std::fill_n(values + units * stride_, paired() ? N / 2 : 1, 1);
+  }
 
   /// The units, the constant one, and room for whole vectors in both directions.
   Aligned<Real> matrix(std::size_t units) const {
@@ -199,9 +211,9 @@ class NetworkBlock {
   void activate(Layer& layer) const {
     Real* values = layer.values.data();
     const std::size_t size = padded<Real>(count_);
-    if (single()) {
-      apply_tanh(values, padded<Real>(layer.outputs) / N, N);
-      values[layer.outputs] = 1;
+    if (single() || paired()) {
+      apply_tanh(values, padded<Real>(layer.outputs * stride_) / N, N);
+      renew_ones(values, layer.outputs);
     } else if (size == stride_) {
       apply_tanh(values, layer.outputs * size / N, N);
     } else {
@@ -262,8 +274,14 @@ class NetworkBlock {
             layer.outputs,         count_};
   }
 
+  /// For a product that has the block's rows in the lanes.
+  template <Order order>
+  void multiply_rows(const Product<Real>& product) {
+    paired() ? multiply_pairs<order>(product, lookahead_) : multiply<order>(product, lookahead_);
+  }
+
   void multiply_back(const Product<Real>& product) {
-    single() ? multiply_one_column(product) : multiply<Order::by_rows>(product, lookahead_);
+    single() ? multiply_one_column(product) : multiply_rows<Order::by_rows>(product);
   }
 
   /// From the last layer's slopes to those of every other.

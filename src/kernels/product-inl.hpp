@@ -109,22 +109,29 @@ constexpr std::size_t tallest_tile(Order order, std::size_t width) {
   return std::min(most, (has_32_registers ? 24 : 12) / width);
 }
 
-/// All rows of Width vectors, in tiles whose heights differ by at most one: a short last tile
-/// would have too few chains to keep the processor busy.
+/// Goes through the rows in tiles whose heights differ by at most one: a short last tile would have
+/// too few chains to keep the processor busy. `of_height` has a function for each height from 1 on.
+template <class Tiles, class Real>
+HWY_INLINE void in_even_tiles(const Tiles& of_height, const Product<Real>& p, std::size_t rows,
+                              std::size_t column, Lookahead& lookahead) {
+  const std::size_t tiles = (rows + of_height.size() - 1) / of_height.size();
+  const std::size_t lower = rows / tiles;
+  const std::size_t in_taller_tiles = rows % tiles * (lower + 1);
+  for (std::size_t row = 0; row < rows;) {
+    const std::size_t height = row < in_taller_tiles ? lower + 1 : lower;
+    lookahead.prefetch_one();
+    of_height[height - 1](p, row, column);
+    row += height;
+  }
+}
+
+/// All rows of Width vectors.
 template <Order order, class Lanes, std::size_t Width, class Real, std::size_t... Heights>
 void multiply_strip(const Product<Real>& p, std::size_t column, Lookahead& lookahead,
                     std::index_sequence<Heights...>) {
   static constexpr std::array of_height = {
       &multiply_tile<order, Lanes, Heights + 1, Width, Real>...};
-  const std::size_t tiles = (p.rows + of_height.size() - 1) / of_height.size();
-  const std::size_t height = p.rows / tiles;
-  const std::size_t in_taller_tiles = p.rows % tiles * (height + 1);
-  for (std::size_t row = 0; row < p.rows;) {
-    const std::size_t rows = row < in_taller_tiles ? height + 1 : height;
-    lookahead.prefetch_one();
-    of_height[rows - 1](p, row, column);
-    row += rows;
-  }
+  in_even_tiles(of_height, p, p.rows, column, lookahead);
 }
 
 /// For a product with an addend and a depth of a few rows, where tiles would be little but their
