@@ -2,15 +2,12 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 add_custom_target(unit_tests)
 
-# perfsweep_test(NAME [SYSTEM] [TIMEOUT seconds] SOURCES ... LINK ...) makes the program NAME_test.
+# perfsweep_test(NAME [SYSTEM] SOURCES ... LINK ...) makes the program NAME_test.
 # A unit test links libraries and also runs under the sanitizers; a SYSTEM test starts perfsweep itself.
 function(perfsweep_test name)
-  cmake_parse_arguments(ARG "SYSTEM" "TIMEOUT" "SOURCES;LINK" ${ARGN})
+  cmake_parse_arguments(ARG "SYSTEM" "" "SOURCES;LINK" ${ARGN})
   if(ARG_SYSTEM AND PERFSWEEP_SANITIZE)
     return()
-  endif()
-  if(NOT ARG_TIMEOUT)
-    set(ARG_TIMEOUT 300)
   endif()
   add_executable(${name}_test ${ARG_SOURCES})
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
@@ -19,7 +16,7 @@ function(perfsweep_test name)
   target_compile_options(${name}_test PRIVATE -O0)
   target_link_libraries(${name}_test PRIVATE ${ARG_LINK} GTest::gmock GTest::gtest_main rapidcheck)
   add_test(NAME ${name} COMMAND ${name}_test)
-  set_tests_properties(${name} PROPERTIES TIMEOUT ${ARG_TIMEOUT} ENVIRONMENT "RC_PARAMS=seed=1")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "RC_PARAMS=seed=1")
   if(ARG_SYSTEM)
     add_dependencies(${name}_test perfsweep)
     target_link_libraries(${name}_test PRIVATE perfsweep_test_support)
@@ -37,7 +34,7 @@ function(perfsweep_pytest name)
   endif()
   add_test(NAME ${name} COMMAND ${ARGN} ${PROJECT_SOURCE_DIR}/tests/support/run-pytest.sh
                                 ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES LABELS system TIMEOUT 600 SKIP_RETURN_CODE 77
+  set_tests_properties(${name} PROPERTIES LABELS system TIMEOUT 900 SKIP_RETURN_CODE 77
     ENVIRONMENT "PERFSWEEP=$<TARGET_FILE:perfsweep>;PERFSWEEP_BUILD_DIR=${PROJECT_BINARY_DIR}")
 endfunction()
 

@@ -85,6 +85,7 @@ class Planner {
     /// The number of the curve's first run.
     std::size_t curve;
     std::int64_t T;
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied 0 for a pointer.
     auto operator<=>(const WantedCell&) const = default;
   };
 

@@ -9,7 +9,7 @@ target_link_libraries(drift_plugin PRIVATE perfsweep::perfsweep)
 add_library(old_plugin MODULE old_plugin.cpp)
 
 perfsweep_test(commands SYSTEM SOURCES run_test.cpp extension_test.cpp plugin_test.cpp)
-perfsweep_test(interruptions SYSTEM TIMEOUT 900 SOURCES stop_test.cpp disk_fault_test.cpp)
+perfsweep_test(interruptions SYSTEM SOURCES stop_test.cpp disk_fault_test.cpp)
 foreach(test IN ITEMS commands_test interruptions_test)
   add_dependencies(${test} faulty_disk drift_plugin old_plugin)
   target_compile_definitions(${test} PRIVATE FAULTY_DISK="$<TARGET_FILE:faulty_disk>"
