@@ -72,10 +72,12 @@ Experiment with_local_paths(const store::ResultReader& file, Contents& contents)
   std::map<std::pair<std::string, std::string>, std::string> name_of_source;
   const auto point_to_class = [&](const char* key, const std::string& class_name,
                                   const TracedClass& traced) {
+    const bool is_from_notebook = traced.file == "__notebook__.py";
+    const std::string stem = is_from_notebook ? class_name : fs::path(traced.file).stem().string();
     std::string& name = name_of_source[{traced.file, traced.source}];
-    if (name.empty()) name = name_for(fs::path(traced.file).stem().string().substr(0, 90) + ".py");
+    if (name.empty()) name = name_for(stem.substr(0, 90) + ".py");
     contents.files[name] = traced.source;
-    if (traced.source.find("import") == std::string::npos) {
+    if (is_from_notebook) {
       contents.lacking.push_back(
           fmt::format("what the class {} needs from the notebook that defined it: add its imports "
                       "and constants to {}",

@@ -10,7 +10,7 @@ import pytest
 import xarray as xr
 from planted import grid, imported
 
-from program import SOURCE, run, sweep
+from program import BUILD, SOURCE, run, sweep
 
 TABLE = """[problem]
 kind = "linear"
@@ -95,6 +95,15 @@ def test_a_python_problem_and_rule_give_the_same_bits_and_are_not_run(tmp_path):
     assert {path.name for path in (tmp_path / "look").iterdir()} == {"both.py", "spec.toml"}
     (tmp_path / "both.py").unlink()
     assert_runs_again(file, tmp_path / "out")
+
+
+def test_a_compiled_rule_is_named_with_the_place_where_it_belongs(tmp_path):
+    plugin = BUILD / "tests/rules/libnesterov_plugin.so"
+    spec = f'problem.kind = "ring"\ngrid = {{ rule = ["sgd", "{plugin}"], T = 20 }}'
+    file, out = sweep(tmp_path, spec), tmp_path / "out"
+    assert "save it as nesterov.so" in run("unpack", file, "-o", out).stderr
+    shutil.copy(plugin, out / "nesterov.so")
+    assert "nothing to do" in run("run", out / "spec.toml", "-o", file).stderr
 
 
 def test_a_table_that_was_not_kept_is_named_and_can_be_added(tmp_path):

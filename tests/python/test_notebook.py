@@ -1,5 +1,6 @@
 """Sweeps that are started from Python, in this process and in a real kernel."""
 
+import inspect
 import os
 import sys
 from pathlib import Path
@@ -9,10 +10,11 @@ import numpy as np
 import pytest
 from jupyter_client.manager import start_new_kernel
 from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell, new_notebook
 from own import EXAMPLES
 
 import perfsweep
-from program import status, wait_until
+from program import run, status, wait_until
 
 
 class Mean(perfsweep.Problem):
@@ -54,6 +56,22 @@ def test_a_dict_runs_a_class_on_any_ranks_and_is_not_run_twice(capsys):
     np.testing.assert_allclose(data["theta"], built_in["theta"])
     assert perfsweep.run(spec).attrs["source"] == data.attrs["source"]
     assert "nothing to do" in capsys.readouterr().err
+
+
+def test_unpack_gives_a_notebooks_class_that_lacks_only_its_imports():
+    imports = "from typing import Literal\nimport numpy as np\nimport perfsweep\n"
+    signed = """class Signed(Mean):
+        sign: Literal["plus", "minus"] = "plus"
+        scale = 3
+        def loss(self, theta, z):
+            return self.scale * (theta - (z if self.sign == "plus" else -z)) ** 2"""
+    spec = '{"problem": {"kind": Signed, "mu": 2}, "grid": {"sign": ["plus", "minus"], "T": 10}}'
+    cells = [imports, inspect.getsource(Mean), signed, f"perfsweep.run({spec}, 'mine.h5');"]
+    NotebookClient(new_notebook(cells=list(map(new_code_cell, cells))), timeout=200).execute()
+    assert "add its imports" in run("unpack", "mine.h5", "-o", "out").stderr
+    source = Path("out/Signed.py")
+    source.write_text(imports + source.read_text())
+    assert "nothing to do" in run("run", "out/spec.toml", "-o", "mine.h5").stderr
 
 
 def test_paths_in_a_dict_start_at_the_working_directory(tmp_path):

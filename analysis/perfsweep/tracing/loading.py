@@ -140,20 +140,36 @@ def typed_keys(cls: type, values: Json) -> Json:
 
 
 def source_of(cls: type) -> str:
-    """For a class of a notebook, whose cell Python does not know: its methods, which it does."""
-    try:
+    """The text of a class that was handed in, after that of the user's classes that it extends."""
+    own = [base for base in reversed(cls.__mro__) if issubclass(base, BASES["class"])]
+    return "\n\n".join(_text_of(base) for base in own if base not in BASES["class"])
+
+
+def _text_of(cls: type) -> str:
+    """Python does not know the cell that defined a class, but it knows those of its methods."""
+    with contextlib.suppress(OSError, TypeError):
         return textwrap.dedent(inspect.getsource(cls))
-    except (OSError, TypeError):
-        bases = ", ".join(base.__name__ for base in cls.__bases__)
-        lines = [f"class {cls.__name__}({bases}):\n"]
-        lines += [f"    {name} = {getattr(cls, name)!r}\n" for name in inspect.get_annotations(cls)]
-        for member in vars(cls).values():
-            with contextlib.suppress(OSError, TypeError):
-                function = getattr(member, "fget", member)
-                lines.append(
-                    "\n" + textwrap.indent(textwrap.dedent(inspect.getsource(function)), "    ")
+    bases = [
+        ("perfsweep." if base in BASES["class"] else "") + base.__name__ for base in cls.__bases__
+    ]
+    hints = inspect.get_annotations(cls)
+    parts = []
+    for name, member in vars(cls).items():
+        try:
+            source = inspect.getsource(getattr(member, "fget", member))
+            parts.append("\n" + textwrap.dedent(source))
+        except (OSError, TypeError):
+            if name in hints:
+                hint = (
+                    hints[name]
+                    if isinstance(hints[name], str)
+                    else inspect.formatannotation(hints[name])
                 )
-        return "".join(lines)
+                parts.append(f"{name}: {hint} = {member!r}\n")
+            elif not name.startswith("__") and isinstance(member, int | float | str | tuple | list):
+                parts.append(f"{name} = {member!r}\n")
+    body = textwrap.indent("".join(parts) or "pass\n", "    ")
+    return f"class {cls.__name__}({', '.join(bases)}):\n{body}"
 
 
 def syntax_hash(source: str) -> str:
