@@ -119,8 +119,7 @@ std::optional<std::string> crowding_warning(const std::vector<Hello>& ranks,
     if (is_new) continue;
     return fmt::format(
         "OpenMP pins both rank {} and rank {} on {} to core {}; unset OMP_PLACES and "
-        "OMP_PROC_BIND, "
-        "or give each rank cores of its own with mpirun --map-by slot:PE={}",
+        "OMP_PROC_BIND, or give each rank cores of its own with mpirun --map-by slot:PE={}",
         first->second, number, rank.host, rank.cores[0], threads[number]);
   }
   return {};

@@ -1,5 +1,7 @@
 #include "core/method.hpp"
 
+#include <algorithm>
+
 namespace perfsweep {
 inline namespace core {
 
@@ -31,6 +33,15 @@ Method::Method(const Experiment& experiment, std::size_t variant) {
   if (is_set("checkpoints")) checkpoints = settings.whole("checkpoints");
   read("twin", twin);
   read("trajectory", trajectory);
+}
+
+FormulaVariables::FormulaVariables(const Settings& settings, double epsilon, double K, double T)
+    : values{epsilon, K, T} {
+  for (const auto& [name, value] : settings.all()) {
+    if (!std::holds_alternative<double>(value) || std::ranges::count(names, name) > 0) continue;
+    names.push_back(name);
+    values.push_back(std::get<double>(value));
+  }
 }
 
 }  // namespace core

@@ -55,5 +55,13 @@ struct Method {
   bool has_own_rows() const { return sampling != Sampling::shared; }
 };
 
+/// What a formula for `step` or `offset` may use: ε, K and T, and then the keys that are numbers.
+struct FormulaVariables {
+  FormulaVariables(const Settings& settings, double epsilon, double K, double T);
+
+  std::vector<std::string> names = {"epsilon", "K", "T"};
+  std::vector<double> values;
+};
+
 }  // namespace core
 }  // namespace perfsweep

@@ -105,8 +105,8 @@ class Selector {
         std::find(first.is_word.begin(), first.is_word.end(), true) - first.is_word.begin();
     faults_.push_back(fmt::format(
         "{}: {} is not a number, and there is text in {}. In [data], categorical = \"text\" makes "
-        "a "
-        "0/1 feature of each level, `drop` lists columns to leave out, and `label` names the label",
+        "a 0/1 feature of each level, `drop` lists columns to leave out, and `label` names the "
+        "label",
         place(table_, table_.lines[row], first), in_quotes(first.text_of(first.cell(row))),
         titles_of(text)));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/method.hpp"
 #include "rates/method.hpp"
 #include "text/expression.hpp"
 
@@ -78,14 +79,8 @@ double Cell::number(const std::string& key) const {
   const bool is_formula = (key == "step" || key == "offset") && settings.has(key) &&
                           std::holds_alternative<std::string>(settings.value(key));
   if (!is_formula) return number_or(all, key);
-  std::vector<std::string> names = {"epsilon", "K", "T"};
-  std::vector<double> values = {epsilon, K, T};
-  for (const auto& [name, value] : all.all()) {
-    if (!std::holds_alternative<double>(value) || std::ranges::count(names, name) > 0) continue;
-    names.push_back(name);
-    values.push_back(std::get<double>(value));
-  }
-  return text::Expression(settings.word(key), names)(values);
+  const FormulaVariables variables(all, epsilon, K, T);
+  return text::Expression(settings.word(key), variables.names)(variables.values);
 }
 
 bool Cell::constrained() const {

@@ -40,9 +40,8 @@ class Rrm : public Rule {
     if (!found.converged) {
       throw std::runtime_error(
           fmt::format("rrm found no minimiser to the tolerance {:g} in {} iterations. If the risk "
-                      "has one, raise "
-                      "`tolerance`; if it falls without end, give the run a `radius` or the "
-                      "problem a regulariser",
+                      "has one, raise `tolerance`; if it falls without end, give the run a "
+                      "`radius` or the problem a regulariser",
                       tolerance_, Retraining::most_iterations));
     }
     step.theta.of_run(0) = found.theta;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/method.hpp"
 #include "perfsweep/error.hpp"
 #include "spec/keys.hpp"
 
@@ -11,15 +12,10 @@ Formula::Formula(Key key, const Value& value, const Settings& settings)
     : key_(std::move(key)), value_(value) {
   const auto* formula = std::get_if<std::string>(&value);
   if (formula == nullptr) return;
-  std::vector<std::string> names = {"epsilon", "K", "T"};
-  variables_.resize(names.size());
-  for (const auto& [name, setting] : settings.all()) {
-    if (!std::holds_alternative<double>(setting)) continue;
-    names.push_back(name);
-    variables_.push_back(std::get<double>(setting));
-  }
+  const FormulaVariables variables(settings, 0, 0, 0);
+  variables_ = variables.values;
   try {
-    expression_ = std::make_unique<text::Expression>(*formula, names);
+    expression_ = std::make_unique<text::Expression>(*formula, variables.names);
   } catch (const BadInput& error) {
     throw BadSetting(key_.name, fmt::format("{}: {}", key_.name, error.what()));
   }

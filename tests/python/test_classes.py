@@ -88,6 +88,20 @@ def test_a_rule_may_ask_at_other_points_and_deployments(sweep, tmp_path):
     assert found == pytest.approx(theta, rel=1e-12)
 
 
+def test_a_quotient_that_a_rule_rounds_is_exact(sweep, tmp_path):
+    """49 times the nearest number to 1/49 is just below 1."""
+    step = "return np.floor((theta + 49) / (48 + n)), state"
+    found = sweep(kind="pricing", epsilon=1, T=1, rule=rule(tmp_path, step))["theta"]
+    assert (found == 1).all()
+
+
+def test_a_class_may_name_its_keys_like_those_of_the_data(sweep, tmp_path):
+    sample = "return np.full(1, self.threshold + self.missing)"
+    kind = problem(tmp_path, keys="threshold: float = 1\nmissing: float = 2", sample=sample)
+    keys = {"schedule": "constant", "T": 1, "missing": 10, "grid": {"threshold": [3, 4]}}
+    np.testing.assert_array_equal(sweep(kind=kind, **keys)["theta"], [13, 14])
+
+
 def test_a_rules_own_draws_differ_by_step_and_seed(sweep, tmp_path):
     walk = rule(tmp_path, "return theta + rng.normal(size=theta.shape), state")
     assert sweep(rule=walk, seeds=2000, T=25)["theta"].var() == pytest.approx(25, rel=0.1)
