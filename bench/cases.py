@@ -166,11 +166,11 @@ EXACT = Case(
 EXACT_CASES = [EXACT, replace(EXACT, loss="logistic"), replace(EXACT, hidden=(50, 10))]
 EXACT_CASES += [replace(EXACT, rule=rule) for rule in ("momentum", "adam", "clipped")]
 
-# Starting MPI takes about 0.2 s, so the gain of two ranks is shown at two lengths.
+# Starting MPI takes a fixed time, so the gain of two ranks is shown at two lengths.
 SCALING_CASES = {
+    "linear-brief": replace(LINEAR, seeds=256, T=300_000),
     "linear-many": replace(LINEAR, seeds=256, T=3_000_000),
     "network-many": replace(NETWORK, seeds=32),
-    "network-more": replace(NETWORK, seeds=128),
     "network-full-alone": replace(STEPS, seeds=1, epsilon=(1.0,), batch=FULL, T=1000),
 }
 

@@ -36,6 +36,16 @@ Seating seat_in_depth(std::span<const SgdRun> runs, std::size_t columns, std::si
   return seating;
 }
 
+/// The most neighbouring runs that share their draws. No column can be deeper.
+std::size_t most_of_one_seed(std::span<const SgdRun> runs) {
+  std::size_t most = 0;
+  for (std::size_t first = 0, i = 0; i < runs.size(); ++i) {
+    if (runs[i].draws.data() != runs[first].draws.data()) first = i;
+    most = std::max(most, i + 1 - first);
+  }
+  return most;
+}
+
 /// A table's rows take about half as long as a vector's step.
 std::size_t cost(const Seating& seating) { return 2 * seating.vectors + seating.tables.size(); }
 
@@ -43,7 +53,9 @@ std::size_t cost(const Seating& seating) { return 2 * seating.vectors + seating.
 
 Seating seat(std::span<const SgdRun> runs, std::size_t columns) {
   Seating best = seat_in_depth(runs, columns, 1);
-  for (std::size_t depth = 2; depth <= (runs.size() + columns - 1) / columns; ++depth) {
+  const std::size_t deepest =
+      std::min((runs.size() + columns - 1) / columns, most_of_one_seed(runs));
+  for (std::size_t depth = 2; depth <= deepest; ++depth) {
     Seating deeper = seat_in_depth(runs, columns, depth);
     if (cost(deeper) < cost(best)) best = std::move(deeper);
   }

@@ -48,12 +48,42 @@ HWY_INLINE void transpose_blocks(Vec (&v)[Count]) {
   }
 }
 
+#if HWY_TARGET == HWY_AVX3
+/// Four columns of eight rows, in half the loads that two blocks take.
+HWY_INLINE void copy_four_columns(const double* const* rows, std::size_t column, double* to,
+                                  std::size_t stride) {
+  const hn::Half<Tag<double>> half;
+  VecOf<double> v[2][2];
+  PERFSWEEP_UNROLL
+  for (std::size_t i = 0; i < 4; ++i) {
+    const double* const* row = rows + i / 2 * 4 + i % 2;
+    v[i / 2][i % 2] =
+        Combine(tag<double>, hn::LoadU(half, row[2] + column), hn::LoadU(half, row[0] + column));
+  }
+  transpose_blocks(v[0]);
+  transpose_blocks(v[1]);
+  PERFSWEEP_UNROLL
+  for (std::size_t j = 0; j < 2; ++j) {
+    // The even blocks of both vectors, and then the odd ones. Highway has no name for this.
+    store<double>({_mm512_shuffle_f64x2(v[0][j].raw, v[1][j].raw, 0x88)}, to + j * stride);
+    store<double>({_mm512_shuffle_f64x2(v[0][j].raw, v[1][j].raw, 0xDD)}, to + (j + 2) * stride);
+  }
+}
+#endif
+
 /// to[j · stride + i] = rows[i][j], for each lane i and for `count` columns, rounded up to a block.
 template <class Real, class From>
 HWY_INLINE void copy_transposed(const From* const* rows, std::size_t count, Real* to,
                                 std::size_t stride) {
   constexpr std::size_t block = block_of<Real>;
-  for (std::size_t column = 0; column < count; column += block) {
+  std::size_t column = 0;
+#if HWY_TARGET == HWY_AVX3
+  if constexpr (is_double<Real>) {
+    for (; column + block < count; column += 4, to += 4 * stride)
+      copy_four_columns(rows, column, to, stride);
+  }
+#endif
+  for (; column < count; column += block) {
     VecOf<Real> v[block];
     PERFSWEEP_UNROLL
     for (std::size_t i = 0; i < block; ++i) v[i] = load_blocks(tag<Real>, rows + i, column);
