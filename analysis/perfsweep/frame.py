@@ -114,7 +114,8 @@ def _new_figure(
     note_size = 0.85 * _font_size("font.size")
     note = labels.wrapped(note, (width - 0.1) / (LETTER * note_size))
     note_height = 1.3 * note_size * (note.count("\n") + 1) if note else 0
-    height = (0.4 + 1.6 * rows) * scale + max(key_height, 0.3) + note_height
+    row_height = 1.6 if count == 1 else 2  # Each of several panels has a title and its findings.
+    height = (0.4 + row_height * rows) * scale + max(key_height, 0.3) + note_height
     if own_size is not None and count == 1:
         height = own_size[1]
 
