@@ -94,9 +94,9 @@ def _list_findings(axes: Axes, findings: list[tuple[str, dict[str, Any]]]) -> No
     if axes.get_legend() is not None:
         axes.add_artist(axes.get_legend()).set_clip_on(False)
     key = [(text, Line2D([], [], **pen)) for text, pen in findings]
+    columns = 1 + len(key) // 5
     # Without a box, the markers beside the findings would pass for points of the curves.
-    placing = {"loc": "best", "ncol": 1 + len(key) // 5, "frameon": True}
-    add_legend(axes, key, fontsize="small", handlelength=1, **placing)
+    add_legend(axes, key, loc="best", fontsize="small", handlelength=1, ncol=columns, frameon=True)
 
 
 def _draw(axes: Axes, curve: Curve, pen: dict[str, Any], *, log: bool) -> None:
